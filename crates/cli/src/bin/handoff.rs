@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    handoff::main(handoff::Entry::Handoff)
+}

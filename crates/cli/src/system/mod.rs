@@ -1,0 +1,48 @@
+//! The process's surroundings: its environment, its streams, the clipboard and the picker.
+
+pub mod clipboard;
+pub mod picker;
+
+use std::fmt::Display;
+use std::io::Write;
+
+use anyhow::{Context, Result};
+use handoff_core::Env;
+use handoff_core::redact::Redactor;
+
+pub fn environment() -> Result<Env> {
+    let vars = std::env::vars_os().filter_map(|(name, value)| {
+        let name = name.into_string().ok()?;
+        Some((if cfg!(windows) { name.to_uppercase() } else { name }, value.into_string().ok()?))
+    });
+    let mut env = Env {
+        home: std::env::home_dir().context("cannot tell where the home folder is; set HOME")?,
+        cwd: std::env::current_dir().context("cannot read the current directory")?,
+        vars: vars.collect(),
+        now: jiff::Timestamp::now(),
+    };
+    if let Some(now) = env.var("HANDOFF_NOW") {
+        env.now = now.parse().context("HANDOFF_NOW is not a time")?;
+    }
+    Ok(env)
+}
+
+/// Writes a result. Unlike `print!`, a closed pipe is an error to return and not a panic.
+pub fn print(text: impl Display) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    stdout.write_all(text.to_string().as_bytes())?;
+    Ok(stdout.flush()?)
+}
+
+pub fn print_json(value: impl serde::Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(&value)? + "\n")
+}
+
+/// Tells the person something. A message can quote a file's name or content, so it is cleaned too.
+pub fn tell(message: impl Display) {
+    writeln!(std::io::stderr(), "handoff: {}", Redactor::default().clean(&message.to_string())).ok();
+}
+
+pub fn stdin_text() -> Result<String> {
+    handoff_core::files::read_text(std::io::stdin().lock()).context("cannot read standard input")
+}

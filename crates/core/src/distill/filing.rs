@@ -1,0 +1,199 @@
+//! Deciding each passage's heading. A wrong label is worse than none, so a heading needs both a
+//! cue and a good score, and what a later passage overturns loses it.
+
+use super::features::Context;
+use super::model::Scores;
+use super::passages::{Passage, Source, sentences, weight};
+use super::words::{self, Cue, Term, shared};
+use crate::fact::{Fact, Kind, Quote, Voice};
+use crate::session::Body;
+
+/// How far back a retraction or a reversal is looked for, in passages.
+const REACH: usize = 400;
+
+pub struct Candidate {
+    pub fact: Fact,
+    pub terms: Vec<Term>,
+}
+
+/// The facts of a session while they are being worked out.
+pub struct Board<'a> {
+    pub context: &'a Context<'a>,
+    pub scores: &'a [Scores],
+    /// Each passage's heading; `None` once it is dropped or used in a larger fact.
+    pub kinds: Vec<Option<Kind>>,
+    built: Vec<Candidate>,
+}
+
+impl<'a> Board<'a> {
+    pub fn new(context: &'a Context<'a>, scores: &'a [Scores]) -> Self {
+        let kinds = context.passages.iter().zip(scores).map(|(passage, scores)| Some(kind(context, passage, scores))).collect();
+        let mut board = Self { context, scores, kinds, built: Vec::new() };
+        board.let_later_statements_win();
+        board
+    }
+
+    pub fn line(&self, passage: usize) -> u32 {
+        self.context.events[self.context.passages[passage].event as usize].line
+    }
+
+    /// The passages of one event.
+    pub fn passages_of(&self, event: usize) -> std::ops::Range<usize> {
+        let all = self.context.passages;
+        all.partition_point(|passage| (passage.event as usize) < event)
+            ..all.partition_point(|passage| passage.event as usize <= event)
+    }
+
+    /// A passage as part of a larger fact; it is not shown again by itself.
+    pub fn take(&mut self, lead: &'static str, passage: usize) -> Quote {
+        self.kinds[passage] = None;
+        let Passage { source, text, .. } = &self.context.passages[passage];
+        Quote::new(lead, if *source == Source::User { Voice::User } else { Voice::Agent }, text, self.line(passage))
+    }
+
+    pub fn add(&mut self, kind: Kind, value: f32, quotes: Vec<Quote>) {
+        let (_, terms) = words::analyse(&quotes.iter().map(|quote| &*quote.text).collect::<Vec<_>>().join("\n"));
+        self.built.push(Candidate { fact: Fact::new(kind, value, quotes), terms });
+    }
+
+    fn let_later_statements_win(&mut self) {
+        let passages = self.context.passages;
+        for (index, later) in passages.iter().enumerate() {
+            let by_user = later.source == Source::User;
+            let earlier = || (index.saturating_sub(REACH)..index).filter(|earlier| passages[*earlier].event < later.event);
+            let likeness = |earlier: usize| {
+                let terms = &passages[earlier].terms;
+                let mass = |terms: &mut dyn Iterator<Item = Term>| terms.map(|term| self.context.rarity(term)).sum::<f32>();
+                mass(&mut shared(terms, &later.terms))
+                    / mass(&mut terms.iter().copied()).min(mass(&mut later.terms.iter().copied())).max(1.0)
+            };
+            let likest = |candidates: &mut dyn Iterator<Item = usize>, least: f32| {
+                candidates
+                    .map(|earlier| (earlier, likeness(earlier)))
+                    .filter(|(_, like)| *like >= least)
+                    .max_by(|a, b| a.1.total_cmp(&b.1))
+                    .map(|(earlier, _)| earlier)
+            };
+            let kinds = &self.kinds;
+            let mut overturned = Vec::new();
+            if by_user && later.cues.has(Cue::Lifted) {
+                overturned.push((likest(&mut earlier().filter(|earlier| kinds[*earlier] == Some(Kind::Rule)), 0.08), None));
+            }
+            if matches!(later.source, Source::Report | Source::Aside) && later.cues.has(Cue::Retract) {
+                let is_claim = |claim: &Passage| {
+                    matches!(claim.source, Source::Report | Source::Aside)
+                        && claim.cues.any(&[Cue::Cause, Cue::Broken])
+                        && !claim.cues.has(Cue::Retract)
+                };
+                // The claim just before needs little in common; one further back, a good deal.
+                let mut claims = earlier().rev().take(40).filter(|earlier| is_claim(&passages[*earlier]));
+                let nearest = likest(&mut earlier().rev().take(3).filter(|earlier| is_claim(&passages[*earlier])), 0.06);
+                overturned.push((nearest.or_else(|| likest(&mut claims, 0.3)), None));
+            }
+            if later.cues.any(&[Cue::Undone, Cue::Failed])
+                || (later.cues.any(&[Cue::Choice, Cue::Pushback]) && (by_user || kinds[index] == Some(Kind::Decision)))
+            {
+                let decision = likest(&mut earlier().filter(|earlier| kinds[*earlier] == Some(Kind::Decision)), 0.25);
+                overturned.push((decision, Some(Kind::Conversation)));
+            }
+            if later.cues.any(&[Cue::Done, Cue::Fix]) && !by_user {
+                overturned.push((likest(&mut earlier().filter(|earlier| kinds[*earlier] == Some(Kind::NextStep)), 0.3), None));
+            }
+            overturned
+                .into_iter()
+                .filter_map(|(earlier, kind)| Some((earlier?, kind)))
+                .for_each(|(earlier, kind)| self.kinds[earlier] = kind);
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Candidate> {
+        for (index, passage) in self.context.passages.iter().enumerate() {
+            let Some(kind) = self.kinds[index] else { continue };
+            let scores = &self.scores[index];
+            let lead = match passage.source {
+                Source::User if kind == Kind::Conversation => "User: ",
+                Source::Report | Source::Aside if kind == Kind::Conversation => "Agent: ",
+                Source::User | Source::Report | Source::Aside => "",
+                Source::Plan => "Plan: ",
+                Source::Compaction => "Earlier summary: ",
+                Source::Notice => "Reported: ",
+                Source::Commit => "Commit message: ",
+            };
+            let value = match kind {
+                Kind::Rule => super::rank::RULE + scores.key,
+                Kind::Conversation => scores.key,
+                _ => scores.key.mul_add(0.85, 0.15),
+            };
+            let quote = self.take(lead, index);
+            self.built.push(Candidate { fact: Fact::new(kind, value, vec![quote]), terms: passage.terms.clone() });
+        }
+        self.built
+    }
+}
+
+fn kind(context: &Context, passage: &Passage, scores: &Scores) -> Kind {
+    let (cues, setting) = (passage.cues, context.settings[passage.event as usize]);
+    let is_question = passage.text.ends_with(['?', '？']);
+    if passage.source == Source::User {
+        let is_feedback = matches!(context.events[passage.event as usize].body, Body::Feedback(_));
+        // A long message is mostly pasted, and its imperatives are someone else's.
+        let is_own = passage.siblings <= 4;
+        return match () {
+            () if is_own && states_rule(&passage.text) => Kind::Rule,
+            () if is_feedback || (is_own && passage.terms.len() >= 2 && scores.correction >= 0.5 && !is_question) => {
+                Kind::Correction
+            }
+            () if is_own
+                && passage.terms.len() >= 2
+                && scores.correction >= 0.3
+                && cues.has(Cue::Pushback)
+                && !cues.has(Cue::Unsure)
+                && !is_question =>
+            {
+                Kind::Correction
+            }
+            () => Kind::Conversation,
+        };
+    }
+    let is_spoken =
+        matches!(passage.source, Source::Report | Source::Aside) && !is_question && !passage.is_row && passage.terms.len() >= 3;
+    let is_settled = !cues.any(&[Cue::Maybe, Cue::Offer]) && !passage.heading.has(Cue::Maybe);
+    let is_setback = cues.has(Cue::Failed) && cues.any(&[Cue::Tried, Cue::Undone, Cue::Reason, Cue::Retract])
+        || cues.has(Cue::Tried) && cues.any(&[Cue::Undone, Cue::Obstacle]);
+    let is_open = setting.edits_after == 0 && passage.source == Source::Report && !cues.any(&[Cue::Done, Cue::Failed]);
+    let names_next = cues.has(Cue::Next) || passage.heading.any(&[Cue::Next, Cue::Deferred]);
+    match () {
+        () if is_spoken && is_setback && scores.dead_end >= 0.12 && !cues.has(Cue::Offer) => Kind::DeadEnd,
+        () if is_spoken
+            && scores.dead_end >= 0.45
+            && cues.any(&[Cue::Failed, Cue::Undone, Cue::Retract, Cue::Tried])
+            && !cues.has(Cue::Fix) =>
+        {
+            Kind::DeadEnd
+        }
+        () if is_open
+            && setting.turns_after == 0
+            && (names_next || cues.has(Cue::Offer) && is_question)
+            && !passage.terms.is_empty() =>
+        {
+            Kind::NextStep
+        }
+        () if is_open && scores.next_step >= 0.3 && (names_next || cues.has(Cue::Deferred)) => Kind::NextStep,
+        () if !is_settled || scores.stale > 0.2 || !(is_spoken || passage.source == Source::Commit) => Kind::Conversation,
+        () if cues.has(Cue::Decided) && cues.any(&[Cue::Reason, Cue::Choice]) && scores.decision >= 0.1 => Kind::Decision,
+        () if cues.any(&[Cue::Decided, Cue::Choice]) && scores.decision >= 0.42 => Kind::Decision,
+        () => Kind::Conversation,
+    }
+}
+
+/// Whether one of a text's sentences is an order meant to last.
+pub fn states_rule(text: &str) -> bool {
+    sentences(text).any(|sentence| {
+        let mut terms = Vec::new();
+        let cues = words::read(sentence, &mut terms);
+        cues.has(Cue::Rule)
+            && !cues.any(&[Cue::Unsure, Cue::Lifted])
+            && !sentence.ends_with(['?', '？'])
+            && terms.len() >= 2 - usize::from(weight(sentence) < 24)
+    })
+}

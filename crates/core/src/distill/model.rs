@@ -1,0 +1,47 @@
+//! Fitted weights (`weights.txt`) that turn a passage's features into probabilities.
+
+use std::sync::LazyLock;
+
+use super::features::Context;
+use super::passages::Source;
+
+/// How likely a passage is to be each thing.
+#[derive(Clone, Copy, Default)]
+pub struct Scores {
+    /// Among the dozen facts that the next agent needs most.
+    pub key: f32,
+    pub correction: f32,
+    pub dead_end: f32,
+    pub decision: f32,
+    pub next_step: f32,
+    /// Carried out, reversed or retracted by the end.
+    pub stale: f32,
+}
+
+const HEADS: usize = 6;
+
+/// One row for each feature: six weights for the person's words, then six for all others.
+pub struct Model(Vec<[f32; 2 * HEADS]>);
+
+pub static FITTED: LazyLock<Model> = LazyLock::new(|| Model::parse(include_str!("weights.txt")));
+
+impl Model {
+    pub fn parse(table: &str) -> Self {
+        let row = |line: &str| {
+            let mut weights = line.split_whitespace().skip(1).map(|weight| weight.parse().unwrap_or(0.0));
+            std::array::from_fn(|_| weights.next().unwrap_or(0.0))
+        };
+        Self(table.lines().filter(|line| !line.starts_with('#')).map(row).collect())
+    }
+
+    pub fn score(&self, context: &Context, passage: usize) -> Scores {
+        let offset = if context.passages[passage].source == Source::User { 0 } else { HEADS };
+        let (mut sums, mut rows) = ([0.0; HEADS], self.0.iter());
+        context.describe(passage, &mut |_, value| {
+            let weights = rows.next().map_or(&[][..], |row| &row[offset..]);
+            sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight * value);
+        });
+        let [key, correction, dead_end, decision, next_step, stale] = sums.map(|sum: f32| 1.0 / (1.0 + (-sum).exp()));
+        Scores { key, correction, dead_end, decision, next_step, stale }
+    }
+}

@@ -1,0 +1,220 @@
+//! Facts that structure gives: what was refused, undone, answered, approved, left open and run.
+
+use rustc_hash::FxHashMap;
+
+use super::filing::{Board, states_rule};
+use super::passages::{Source, weight};
+use super::rank::{NEEDED, RULE};
+use super::words::{Cue, overlap};
+use crate::fact::{Kind, Quote, Voice};
+use crate::redact::Clean;
+use crate::session::{Action, Body, Call, Change, Event, Outcome, Status};
+use crate::shell;
+
+pub fn add(board: &mut Board) {
+    let events = board.context.events;
+    for (index, event) in events.iter().enumerate() {
+        match &event.body {
+            Body::Call(call) if call.outcome == Outcome::Refused => refusal(board, index, call),
+            Body::Answer { question, answer } => {
+                let asked = Quote::new("Asked: ", Voice::Agent, &question.clip(200), event.line);
+                board.add(
+                    Kind::Decision,
+                    0.55,
+                    vec![asked, Quote::new(" The user chose: ", Voice::User, &answer.clip(400), event.line)],
+                );
+            }
+            Body::Prompt(_) => approval(board, index),
+            _ => {}
+        }
+    }
+    reverts(board);
+    todos(board);
+    checks(board);
+    edits(board);
+}
+
+/// Each call with its line.
+pub fn calls(events: &[Event]) -> impl DoubleEndedIterator<Item = (u32, &Call)> {
+    events.iter().filter_map(|event| Some((event.line, event.body.call()?)))
+}
+
+/// What a call acted on, in short.
+pub fn subject(lead: &'static str, call: &Call, line: u32) -> Quote {
+    match call.action {
+        Action::Edit | Action::Read => Quote::new(lead, Voice::Path, &call.subject, line),
+        Action::Shell => {
+            let stage = shell::check(&call.subject)
+                .filter(|_| call.subject.len() > 100)
+                .or(shell::work(&call.subject).pop().filter(|_| call.subject.len() > 160));
+            Quote::new(lead, Voice::Code, &stage.map_or(call.subject.clone(), |stage| call.subject.part(stage)).clip(160), line)
+        }
+        _ => Quote::new(lead, Voice::Code, &call.headline(), line),
+    }
+}
+
+/// A call that the person refused, with the reason that they gave then or straight after.
+fn refusal(board: &mut Board, index: usize, call: &Call) {
+    let events = board.context.events;
+    let said = (index + 1..events.len().min(index + 8))
+        .find(|next| events[*next].body.is_from_user() || matches!(events[*next].body, Body::Reply(_)));
+    let reason = said.map(|said| board.passages_of(said)).filter(|passages| passages.len() == 1).map(|passages| passages.start);
+    let reason = reason.filter(|reason| matches!(board.kinds[*reason], Some(Kind::Rule | Kind::Correction)));
+    let is_repeated =
+        calls(&events[index + 1..]).take(200).any(|(_, later)| later.subject == call.subject && later.outcome == Outcome::Ok);
+    let lead = match call.action {
+        Action::Shell => ", refusing ",
+        Action::Edit => ", refusing an edit of ",
+        // A plan approved with a cleared context is recorded just like a refused one.
+        _ => return,
+    };
+    match reason {
+        Some(reason) => {
+            let kind = board.kinds[reason].unwrap_or(Kind::Correction);
+            let quotes = vec![board.take("", reason), subject(lead, call, events[index].line)];
+            board.add(kind, if kind == Kind::Rule { RULE + 0.9 } else { 0.8 }, quotes);
+        }
+        None if !is_repeated => board.add(Kind::Conversation, 0.1, vec![subject("The user refused: ", call, events[index].line)]),
+        None => {}
+    }
+}
+
+/// "Yes, do that" means nothing without what was proposed.
+fn approval(board: &mut Board, index: usize) {
+    let passages = board.context.passages;
+    let own = board.passages_of(index);
+    let Some(prompt) = passages.get(own.start).filter(|_| own.len() == 1) else { return };
+    let is_bare = prompt.terms.len() <= 3 && weight(&prompt.text) <= 40 && !states_rule(&prompt.text);
+    if !is_bare || !(prompt.cues.any(&[Cue::Approve, Cue::Chore]) || prompt.terms.is_empty()) {
+        return;
+    }
+    let before = own
+        .start
+        .checked_sub(1)
+        .filter(|before| passages[*before].source == Source::Report)
+        .map(|before| board.passages_of(passages[before].event as usize));
+    let proposal = before.and_then(|report| {
+        report
+            .rev()
+            .take(2)
+            .find(|passage| passages[*passage].cues.has(Cue::Offer) || passages[*passage].text.ends_with(['?', '？']))
+    });
+    let is_last = board.context.settings[index].turns_after == 0;
+    match proposal.filter(|proposal| prompt.cues.has(Cue::Approve) && !is_last && board.kinds[*proposal].is_some()) {
+        Some(proposal) => {
+            let value = board.scores[proposal].key.max(board.scores[own.start].key);
+            let quotes = vec![board.take("Agent: ", proposal), board.take(" User: ", own.start)];
+            board.add(Kind::Conversation, value, quotes);
+        }
+        None if !is_last => board.kinds[own.start] = None,
+        None => {}
+    }
+}
+
+/// An edit that a later edit took back, with what the agent said about it.
+fn reverts(board: &mut Board) {
+    let (events, passages) = (board.context.events, board.context.passages);
+    let mut made: FxHashMap<(&Clean, u32, u32), (usize, &Change)> = FxHashMap::default();
+    let mut undone: Vec<(usize, usize, &Change)> = Vec::new();
+    for (index, event) in events.iter().enumerate() {
+        for change in event.body.call().map_or(&[][..], Call::changes_made) {
+            match made.remove(&(&change.path, change.added, change.removed)).filter(|(_, earlier)| change.undoes(earlier)) {
+                Some((from, earlier)) => undone.push((from, index, earlier)),
+                None => {
+                    // Made again, so it was not given up after all.
+                    undone.retain(|(.., earlier)| *earlier != change);
+                    made.insert((&change.path, change.removed, change.added), (index, change));
+                }
+            }
+        }
+    }
+    for (from, to, change) in undone {
+        let between = board.passages_of(from).end..board.passages_of(to).start;
+        let explains =
+            |index: &usize| board.kinds[*index].is_some() && passages[*index].cues.any(&[Cue::Failed, Cue::Undone, Cue::Retract]);
+        let Some(reason) = between.rev().take(3).filter(explains).max_by_key(|index| passages[*index].terms.len()) else {
+            continue;
+        };
+        let mut quotes = vec![Quote::new("Edit undone in ", Voice::Path, &change.path, events[from].line)];
+        quotes.extend(
+            (!change.excerpt.is_empty()).then(|| Quote::new(": ", Voice::Code, &change.excerpt.clip(100), events[from].line)),
+        );
+        // A rule keeps its own place; the edit then stands without it.
+        if !matches!(board.kinds[reason], Some(Kind::Rule | Kind::Correction)) {
+            quotes.push(board.take(". ", reason));
+        } else {
+            quotes.push(Quote::new(", after the user said ", Voice::User, &passages[reason].text.clip(80), board.line(reason)));
+        }
+        board.add(Kind::DeadEnd, 0.6, quotes);
+    }
+}
+
+/// The open items of the last to-do list, unless the work has plainly moved on.
+fn todos(board: &mut Board) {
+    let (events, passages) = (board.context.events, board.context.passages);
+    let Some((index, list)) = events
+        .iter()
+        .enumerate()
+        .rev()
+        .find_map(|(index, event)| if let Body::Todos(list) = &event.body { Some((index, list)) } else { None })
+    else {
+        return;
+    };
+    let setting = board.context.settings[index];
+    let reports = passages[board.passages_of(index).end..]
+        .iter()
+        .filter(|passage| passage.source == Source::Report && passage.cues.has(Cue::Done));
+    let is_current = setting.turns_after <= 2 || setting.edits_after == 0;
+    for (rank, todo) in list.iter().filter(|todo| todo.status != Status::Done && is_current).take(20).enumerate() {
+        let (_, terms) = super::words::analyse(&todo.text);
+        if !reports.clone().any(|report| overlap(&terms, &report.terms) > 0.8) {
+            let lead = if todo.status == Status::Started { "In progress: " } else { "" };
+            board.add(
+                Kind::NextStep,
+                if rank < 5 { NEEDED } else { 0.2 },
+                vec![Quote::new(lead, Voice::Agent, &todo.text.clip(240), events[index].line)],
+            );
+        }
+    }
+}
+
+/// The checks that last passed, and what was left running.
+fn checks(board: &mut Board) {
+    let events = board.context.events;
+    let mut seen: Vec<String> = Vec::new();
+    for (line, call) in calls(events).rev().filter(|(_, call)| call.action == Action::Shell).take(150) {
+        let Some(check) = shell::check(&call.subject).filter(|check| check.len() <= 140) else { continue };
+        let family = check.split(' ').take(2).collect::<String>();
+        if seen.len() < 3 && !seen.contains(&family) {
+            seen.push(family);
+            if call.outcome == Outcome::Ok {
+                let check = call.subject.part(check.split(" 2>").next().unwrap_or(check));
+                board.add(
+                    Kind::Resume,
+                    0.3 / seen.len() as f32,
+                    vec![Quote::new("Last ran without a failure: ", Voice::Code, &check, line)],
+                );
+            }
+        }
+    }
+    for (line, call) in calls(events).rev().take(60).filter(|(_, call)| call.outcome == Outcome::Running).take(2) {
+        board.add(Kind::Resume, 0.15, vec![subject("Started in the background, with no end recorded: ", call, line)]);
+    }
+}
+
+fn edits(board: &mut Board) {
+    let mut quotes: Vec<Quote> = Vec::new();
+    for (line, call) in calls(board.context.events).rev().filter(|(_, call)| call.outcome == Outcome::Ok) {
+        for path in call.files_written() {
+            if quotes.len() < 5 && !path.contains("/.claude/plans/") && !quotes.iter().any(|quote| quote.text == path) {
+                quotes.push(Quote::new(if quotes.is_empty() { "Last edited: " } else { ", " }, Voice::Path, &path, line));
+            }
+        }
+        if quotes.len() == 5 {
+            break;
+        }
+    }
+    if !quotes.is_empty() {
+        board.add(Kind::Resume, 0.3, quotes);
+    }
+}

@@ -1,0 +1,215 @@
+//! The top of the note: what was wanted, and where things stood when the session ended.
+
+use super::filing::Board;
+use super::observe::{calls, subject};
+use super::passages::{Source, weight};
+use super::rank::{NEEDED, RULE};
+use super::words::Cue;
+use crate::fact::{Kind, Quote, Voice};
+use crate::session::{Action, Body, Call, Ending, Outcome};
+use crate::shell;
+
+pub fn add(board: &mut Board, ending: Ending) {
+    requests(board, ending);
+    if ending == Ending::Finished || ending == Ending::Unanswered {
+        last_report(board);
+    }
+    failure(board, ending);
+    if ending != Ending::Finished {
+        in_flight(board);
+    }
+}
+
+fn requests(board: &mut Board, ending: Ending) {
+    let (events, passages) = (board.context.events, board.context.passages);
+    let prompts: Vec<usize> =
+        (0..events.len()).filter(|index| events[*index].body.is_prompt() && !board.passages_of(*index).is_empty()).collect();
+    let sets_task = |index: &usize| {
+        let own = board.passages_of(*index);
+        let first = &passages[own.start];
+        let is_aside = first.cues.any(&[Cue::Approve, Cue::Chore]) && first.terms.len() <= 5 && own.len() == 1;
+        let is_objection = matches!(board.kinds[own.start], None | Some(Kind::Correction))
+            || (first.cues.has(Cue::Pushback) && Some(index) != prompts.first());
+        !is_aside && !is_objection && !first.terms.is_empty()
+    };
+    // A session that carries on from a plan or a summary has its goal there.
+    let opening = passages
+        .first()
+        .filter(|first| matches!(first.source, Source::Plan | Source::Compaction))
+        .map(|first| first.event as usize);
+    let first = opening.or(prompts.iter().copied().find(sets_task));
+    let current = prompts.iter().copied().rfind(sets_task).filter(|current| Some(*current) > first);
+    let last = prompts.last().copied();
+    let is_answered = ending == Ending::Finished;
+    let asked_last = if is_answered { "Asked last: " } else { "Asked last, not answered: " };
+    let shown = [
+        (
+            first,
+            if current.is_some() {
+                "Began with: "
+            } else if first == last && !is_answered {
+                "Goal, not finished: "
+            } else {
+                "Goal: "
+            },
+        ),
+        (current, if current == last && !is_answered { asked_last } else { "Current task: " }),
+        (last.filter(|_| last != first && last != current), asked_last),
+    ];
+    for (rank, (event, lead)) in shown.into_iter().enumerate() {
+        let Some(event) = event else { continue };
+        let is_rule = board.passages_of(event).any(|passage| board.kinds[passage] == Some(Kind::Rule));
+        let mut quotes = request(board, event, lead, is_rule);
+        // A bare "yes" needs the question that it answers.
+        let own = board.passages_of(event).start;
+        if quotes.len() == 1
+            && weight(&quotes[0].text) <= 60
+            && passages[own].terms.len() <= 5
+            && passages[own].source == Source::User
+        {
+            let asked = own
+                .checked_sub(1)
+                .filter(|asked| passages[*asked].source == Source::Report && passages[*asked].text.ends_with(['?', '？']));
+            quotes.extend(asked.map(|asked| board.take(", in reply to: ", asked)));
+        }
+        if !quotes.is_empty() {
+            board.add(
+                Kind::Summary,
+                NEEDED + if Some(event) == last && !is_answered { 0.9 } else { 0.8 - rank as f32 * 0.05 },
+                quotes,
+            );
+        }
+    }
+}
+
+/// The heart of a request. In a long one it is at one end, around whatever was pasted.
+fn request(board: &mut Board, event: usize, lead: &'static str, has_rule: bool) -> Vec<Quote> {
+    let (own, passages) = (board.passages_of(event), board.context.passages);
+    if has_rule && own.len() == 1 {
+        return split_rules(board, own.start, lead);
+    }
+    let mut free: Vec<usize> = own.clone().filter(|passage| !matches!(board.kinds[*passage], Some(Kind::Rule))).collect();
+    free.sort_by(|a, b| {
+        (board.scores[*b].key + f32::from(*b == own.start)).total_cmp(&(board.scores[*a].key + f32::from(*a == own.start)))
+    });
+    let mut length = 0;
+    let is_short = |passage: &usize| {
+        let before = length;
+        length += weight(&passages[*passage].text);
+        before < 260
+    };
+    let mut chosen: Vec<usize> = free.into_iter().take(3).take_while(is_short).collect();
+    chosen.sort_unstable();
+    let gaps = std::iter::once(lead)
+        .chain(chosen.windows(2).map(|pair| if pair[1] == pair[0] + 1 { " " } else { " … " }))
+        .collect::<Vec<_>>();
+    chosen.into_iter().zip(gaps).map(|(passage, lead)| board.take(lead, passage)).collect()
+}
+
+/// "Fix the test. Never delete tests." is a request and a rule, each under its own heading.
+fn split_rules(board: &mut Board, passage: usize, lead: &'static str) -> Vec<Quote> {
+    let whole = board.take("", passage);
+    let (rules, rest): (Vec<_>, Vec<_>) =
+        super::passages::sentences(&whole.text).partition(|sentence| super::filing::states_rule(sentence));
+    let quote = |lead, sentences: Vec<&str>| {
+        let is_run = whole.text.contains(&sentences.join(" ")) || whole.text.contains(&sentences.concat());
+        Quote::new(lead, Voice::User, &whole.text.derive(|_| sentences.join(if is_run { " " } else { " … " })), whole.line)
+    };
+    if rest.is_empty() {
+        // One sentence that is both: it stays a rule unless it is all that was asked.
+        let is_opening = passage == 0;
+        board.add(
+            if is_opening { Kind::Summary } else { Kind::Rule },
+            RULE,
+            vec![quote(if is_opening { lead } else { "" }, rules)],
+        );
+        return Vec::new();
+    }
+    board.add(Kind::Rule, RULE + 0.5, vec![quote("", rules)]);
+    vec![quote(lead, rest)]
+}
+
+/// The best of what the agent reported last.
+fn last_report(board: &mut Board) {
+    let passages = board.context.passages;
+    let Some(last) = passages.iter().rposition(|passage| passage.source == Source::Report) else { return };
+    let own = board.passages_of(passages[last].event as usize);
+    let mut free: Vec<usize> = own.clone().filter(|passage| board.kinds[*passage] == Some(Kind::Conversation)).collect();
+    free.sort_by(|a, b| board.scores[*b].key.total_cmp(&board.scores[*a].key));
+    for (rank, passage) in free.into_iter().take(5).enumerate() {
+        let value = if rank == 0 { NEEDED } else { board.scores[passage].key };
+        let quote = board.take("Last report: ", passage);
+        board.add(Kind::Summary, value, vec![quote]);
+    }
+}
+
+/// The last failure that no later run put right.
+fn failure(board: &mut Board, ending: Ending) {
+    let events = board.context.events;
+    let mut passed: Vec<String> = Vec::new();
+    let mut edited = false;
+    for (age, (line, call)) in calls(events).rev().take(80).enumerate() {
+        edited |= !call.changes_made().is_empty();
+        let check = shell::check(&call.subject).filter(|_| call.action == Action::Shell);
+        let family = check.or(shell::work(&call.subject).pop()).map(|stage| stage.split(' ').take(2).collect::<String>());
+        let Some(family) = family.filter(|_| call.action == Action::Shell) else { continue };
+        // Anything but a test or a build counts only if the session stopped right at it.
+        let matters = check.is_some() || (age < 4 && ending != Ending::Finished);
+        match call.outcome {
+            Outcome::Ok if check.is_some() && ending == Ending::Finished => return,
+            Outcome::Ok => passed.push(family),
+            Outcome::Failed if matters && !passed.contains(&family) => {
+                let mut quotes =
+                    vec![subject(if edited { "Failed, and not rerun since the last edit: " } else { "Failing: " }, call, line)];
+                quotes.extend((!call.error.is_empty()).then(|| Quote::new(": ", Voice::Code, &call.error, line)));
+                return board.add(Kind::Summary, if ending == Ending::Finished && age > 10 { 0.2 } else { NEEDED + 0.6 }, quotes);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn in_flight(board: &mut Board) {
+    let (events, passages) = (board.context.events, board.context.passages);
+    let start = events.iter().rposition(|event| event.body.is_prompt()).map_or(0, |prompt| prompt + 1);
+    let turn = &events[start..];
+    let said: Vec<usize> = (board.passages_of(start).start..passages.len())
+        .rev()
+        .filter(|passage| matches!(passages[*passage].source, Source::Aside | Source::Report))
+        .collect();
+    let free: Vec<usize> = said.into_iter().take(3).filter(|passage| board.kinds[*passage] == Some(Kind::Conversation)).collect();
+    for (rank, passage) in free.into_iter().enumerate() {
+        let value = if rank == 0 { NEEDED + 0.4 } else { board.scores[passage].key };
+        let quote = board.take("In flight: ", passage);
+        board.add(Kind::Summary, value, vec![quote]);
+    }
+    let is_open = |call: &Call| {
+        matches!(call.outcome, Outcome::Pending | Outcome::Interrupted)
+            && matches!(call.action, Action::Shell | Action::Delegate | Action::Other)
+    };
+    for (line, call) in calls(turn).rev().take(4).filter(|(_, call)| is_open(call)).take(2) {
+        board.add(
+            Kind::Summary,
+            NEEDED + 0.3,
+            vec![subject(if call.outcome == Outcome::Pending { "Never returned: " } else { "Interrupted: " }, call, line)],
+        );
+    }
+    let is_edit = |call: &Call| {
+        matches!(call.outcome, Outcome::Ok | Outcome::Pending)
+            && call.changes.last().is_some_and(|change| !change.excerpt.is_empty())
+    };
+    if let Some((line, call)) = calls(turn).rev().take(8).find(|(_, call)| is_edit(call)) {
+        let lead = if call.outcome == Outcome::Ok { "Last edit, in " } else { "An edit that may not have been applied, in " };
+        let change = &call.changes[call.changes.len() - 1];
+        board.add(
+            Kind::Summary,
+            0.4,
+            vec![Quote::new(lead, Voice::Path, &change.path, line), Quote::new(": ", Voice::Code, &change.excerpt, line)],
+        );
+    }
+    if let Some((line, Body::RateLimit(text) | Body::Error(text))) =
+        turn.last().map(|event| (event.line, &event.body)).filter(|(_, body)| body.text().is_some_and(|text| !text.is_empty()))
+    {
+        board.add(Kind::Summary, 0.25, vec![Quote::new("Stopped by: ", Voice::Code, &text.clip(160), line)]);
+    }
+}

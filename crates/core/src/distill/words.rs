@@ -1,0 +1,200 @@
+//! Words: the terms that a text is about, and the cue phrases in it (`cues.txt`).
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::text::is_cjk;
+
+macro_rules! cues {
+    ($($(#[$doc:meta])* $variant:ident),* $(,)?) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum Cue { $($(#[$doc])* $variant),* }
+        pub const CUES: &[(Cue, &str)] = &[$((Cue::$variant, stringify!($variant))),*];
+    };
+}
+
+cues! {
+    /// "Let me check": says what is about to happen and nothing else.
+    Narration,
+    /// Something was tried and did not work.
+    Failed,
+    Undone,
+    Tried,
+    /// Something cannot be done.
+    Obstacle,
+    Broken,
+    /// The speaker takes back an earlier claim.
+    Retract,
+    Concede,
+    Cause,
+    Reason,
+    /// One way rather than another.
+    Choice,
+    Decided,
+    Fix,
+    Design,
+    Contrast,
+    Done,
+    Shipped,
+    Next,
+    Deferred,
+    Offer,
+    Maybe,
+    /// The person objects.
+    Pushback,
+    Rule,
+    /// Looks like a rule or an objection and is neither: "don't know".
+    Unsure,
+    Prefer,
+    /// The person allows what they had forbidden.
+    Lifted,
+    Approve,
+    /// "commit", "go on": a prompt that is no task.
+    Chore,
+    /// The sentence leans on the one before it.
+    Refers,
+    /// Too common to be a term.
+    Common,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Cues(u32);
+
+impl Cues {
+    pub fn has(self, cue: Cue) -> bool {
+        self.0 & 1 << cue as u32 != 0
+    }
+
+    pub fn any(self, cues: &[Cue]) -> bool {
+        cues.iter().any(|cue| self.has(*cue))
+    }
+
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// A word's stem, or a pair of CJK characters, as a hash.
+pub type Term = u32;
+
+struct Phrase {
+    rest: Vec<u32>,
+    opens: bool,
+    cue: Cue,
+}
+
+/// Phrases by their first word.
+static PHRASES: LazyLock<FxHashMap<u32, Vec<Phrase>>> = LazyLock::new(|| {
+    let mut phrases: FxHashMap<u32, Vec<Phrase>> = FxHashMap::with_capacity_and_hasher(1024, Default::default());
+    let rows = include_str!("cues.txt").lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
+    for (head, list) in rows {
+        let class = head.split(' ').next().unwrap_or_default();
+        let (cue, _) = CUES.iter().find(|(_, name)| name.eq_ignore_ascii_case(class)).expect("every class in cues.txt is a Cue");
+        for phrase in list.split(',') {
+            let mut words = words(phrase).map(|word| word.hash);
+            if let Some(first) = words.next() {
+                phrases.entry(first).or_default().push(Phrase {
+                    rest: words.collect(),
+                    opens: phrase.trim_start().starts_with('^'),
+                    cue: *cue,
+                });
+            }
+        }
+    }
+    phrases
+});
+
+/// Builds the cue table ahead of its first use.
+pub fn warm_up() {
+    LazyLock::force(&PHRASES);
+}
+
+struct Word {
+    hash: u32,
+    stem: u32,
+    length: u32,
+    is_cjk: bool,
+    is_code: bool,
+}
+
+fn mix(hash: u32, c: u32) -> u32 {
+    (hash ^ c).wrapping_mul(0x0100_0193)
+}
+
+/// Lower-cased words, and CJK characters one by one.
+fn words(text: &str) -> impl Iterator<Item = Word> {
+    let (mut chars, mut is_code) = (text.chars().peekable(), false);
+    std::iter::from_fn(move || {
+        let mut word = Word { hash: 0x811c_9dc5, stem: 0, length: 0, is_cjk: false, is_code };
+        let mut is_name = false;
+        while let Some(&c) = chars.peek() {
+            let c = if c == '’' { '\'' } else { c };
+            let is_letter = c.is_alphanumeric() || c == '_' || (c == '\'' && word.length > 0);
+            if word.length > 0 && (!is_letter || is_cjk(c)) {
+                break;
+            }
+            chars.next();
+            is_code ^= c == '`';
+            if is_letter {
+                is_name |= word.length > 0 && !c.is_lowercase();
+                let lower = if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) };
+                (word.hash, word.length, word.is_cjk, word.is_code) =
+                    (mix(word.hash, lower as u32), word.length + 1, is_cjk(c), is_code);
+                // The first letters are a crude stem that suits any language with endings.
+                if word.length <= 5 {
+                    word.stem = word.hash;
+                }
+                if word.is_cjk {
+                    break;
+                }
+            }
+        }
+        if is_name {
+            word.stem = word.hash;
+        }
+        (word.length > 0).then_some(word)
+    })
+}
+
+/// The cues of one sentence. Its terms are added to `terms`.
+pub fn read(sentence: &str, terms: &mut Vec<Term>) -> Cues {
+    let words: Vec<Word> = words(sentence).collect();
+    let mut cues = Cues::default();
+    for (index, word) in words.iter().enumerate() {
+        let mut is_common = false;
+        for phrase in PHRASES.get(&word.hash).into_iter().flatten().filter(|phrase| !phrase.opens || index == 0) {
+            is_common |= phrase.cue == Cue::Common;
+            if !word.is_code
+                && words[index + 1..].iter().map(|word| word.hash).take(phrase.rest.len()).eq(phrase.rest.iter().copied())
+            {
+                cues.0 |= 1 << phrase.cue as u32;
+            }
+        }
+        match words.get(index + 1) {
+            Some(next) if word.is_cjk && next.is_cjk => terms.push(mix(word.hash, next.hash)),
+            _ if word.length >= 3 && !is_common => terms.push(word.stem),
+            _ => {}
+        }
+    }
+    cues
+}
+
+/// A text's cues and its distinct terms, sorted.
+pub fn analyse(text: &str) -> (Cues, Vec<Term>) {
+    let mut terms = Vec::new();
+    let cues = super::passages::sentences(text).fold(Cues::default(), |cues, sentence| cues.with(read(sentence, &mut terms)));
+    terms.sort_unstable();
+    terms.dedup();
+    (cues, terms)
+}
+
+/// The terms that two sorted lists share.
+pub fn shared<'a>(a: &'a [Term], b: &'a [Term]) -> impl Iterator<Item = Term> + 'a {
+    a.iter().copied().filter(|term| b.binary_search(term).is_ok())
+}
+
+/// The share of the shorter list that the other has too.
+pub fn overlap(a: &[Term], b: &[Term]) -> f32 {
+    shared(a, b).count() as f32 / a.len().min(b.len()).max(1) as f32
+}

@@ -1,0 +1,48 @@
+//! What the binary hands to the library in place of the process environment.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+/// The directories, variables and clock of one run.
+#[derive(Clone)]
+pub struct Env {
+    pub home: PathBuf,
+    pub cwd: PathBuf,
+    pub vars: BTreeMap<String, String>,
+    pub now: Timestamp,
+}
+
+impl Env {
+    /// A variable's value; an empty one counts as unset.
+    pub fn var(&self, name: &str) -> Option<&str> {
+        self.vars.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// The path in a variable, or else `default` under the home folder.
+    pub fn dir(&self, name: &str, default: &str) -> PathBuf {
+        self.var(name).map_or_else(|| self.home.join(default), |dir| self.cwd.join(dir))
+    }
+
+    /// Where session records are kept.
+    pub fn data_dir(&self) -> PathBuf {
+        self.own_dir("XDG_DATA_HOME", ".local/share", "data")
+    }
+
+    /// Where everything that can be rebuilt is kept.
+    pub fn cache_dir(&self) -> PathBuf {
+        self.own_dir("XDG_CACHE_HOME", ".cache", "cache")
+    }
+
+    fn own_dir(&self, variable: &str, default: &str, on_windows: &str) -> PathBuf {
+        if cfg!(windows) && self.var(variable).is_none() {
+            return self.dir("LOCALAPPDATA", "AppData/Local").join("handoff").join(on_windows);
+        }
+        self.dir(variable, default).join("handoff")
+    }
+
+    pub fn is_wsl(&self) -> bool {
+        self.var("WSL_DISTRO_NAME").is_some()
+    }
+}

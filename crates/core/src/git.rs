@@ -1,0 +1,81 @@
+//! The state of a checkout, from the user's own `git`.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::redact::{Clean, Redactor};
+
+const DEADLINE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug, Default)]
+pub struct GitState {
+    pub branch: Clean,
+    /// Empty before the first commit.
+    pub head: Clean,
+    pub uncommitted: Vec<Clean>,
+    /// Commits made after the session that the note is about.
+    pub commits_since: usize,
+}
+
+/// What git prints, or `None` if it is absent, fails or takes too long.
+pub fn run(dir: &Path, args: &[&str]) -> Option<String> {
+    // A repository's own config must not get to run a program.
+    let safe = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"];
+    let mut child = Command::new("git")
+        .args(safe)
+        .args(args)
+        .current_dir(dir)
+        .stdin(Stdio::null())
+        .stderr(Stdio::null())
+        .stdout(Stdio::piped())
+        .spawn()
+        .ok()?;
+    let mut stdout = child.stdout.take()?;
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        sender.send(stdout.read_to_end(&mut bytes).map(|_| bytes))
+    });
+    let output = receiver.recv_timeout(DEADLINE);
+    if output.is_err() {
+        child.kill().ok();
+    }
+    child.wait().ok().filter(|status| status.success())?;
+    Some(String::from_utf8_lossy(&output.ok()?.ok()?).into_owned())
+}
+
+impl GitState {
+    pub fn read(dir: &Path, redactor: &Redactor) -> Option<Self> {
+        let status = run(dir, &["status", "--porcelain=v2", "--branch", "--no-renames", "--no-ahead-behind", "-z"])?;
+        let mut state = Self::default();
+        for entry in status.split('\0') {
+            if let Some(head) = entry.strip_prefix("# branch.oid ").filter(|head| *head != "(initial)") {
+                state.head = redactor.clean(head.get(..7).unwrap_or(head));
+            } else if let Some(branch) = entry.strip_prefix("# branch.head ") {
+                state.branch = redactor.clean(branch);
+            } else if let Some(fields) =
+                [("1 ", 9), ("u ", 11), ("? ", 2)].iter().find_map(|(mark, fields)| entry.starts_with(mark).then_some(*fields))
+            {
+                state.uncommitted.extend(entry.splitn(fields, ' ').last().map(|path| redactor.clean(path)));
+            }
+        }
+        Some(state)
+    }
+
+    /// Counts the commits made after a time.
+    pub fn since(mut self, dir: &Path, time: Option<Timestamp>) -> Self {
+        // If HEAD's log has not grown since then, nothing was committed and git need not run.
+        let moved =
+            dir.join(".git/logs/HEAD").metadata().and_then(|log| log.modified()).ok().and_then(|at| Timestamp::try_from(at).ok());
+        if let Some(time) = time.filter(|time| !self.head.is_empty() && moved.is_none_or(|moved| moved > *time)) {
+            let count = run(dir, &["rev-list", "--count", &format!("--max-age={}", time.as_second() + 1), "HEAD"]);
+            self.commits_since = count.and_then(|count| count.trim().parse().ok()).unwrap_or(0);
+        }
+        self
+    }
+}

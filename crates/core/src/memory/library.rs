@@ -1,0 +1,308 @@
+//! One project's sessions: those in the tools' stores, and those of which only our record is left.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Instant;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::{cache, record};
+use crate::env::Env;
+use crate::error::{At, Error, Result};
+use crate::fact::Fact;
+use crate::files::{self, Kind};
+use crate::project::Project;
+use crate::session::{Outline, Session, Standing};
+use crate::sources::{self, Finding, Found, Options, Owners};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Entry {
+    /// The name of its record.
+    name: String,
+    pub found: Found,
+    pub worktree: PathBuf,
+    /// `None` if it is unread, holds no conversation, or could not be read.
+    outline: Option<Outline>,
+    error: Option<String>,
+    /// Whether the outline and the record are those of the transcript as it now stands.
+    is_current: bool,
+    #[serde(skip)]
+    pub is_gone: bool,
+}
+
+pub struct Library {
+    pub project: Project,
+    pub(super) data: PathBuf,
+    pub(super) cache: PathBuf,
+    /// Newest first.
+    entries: Vec<Entry>,
+    /// Records that could not be written, as when the home folder is read-only.
+    unsaved: FxHashMap<String, Vec<u8>>,
+    store_errors: Vec<Error>,
+    changed: bool,
+}
+
+fn find(env: &Env, project: Option<&Project>) -> Finding {
+    let path = env.cache_dir().join("owners");
+    let mut owners: Owners = cache::load(&path).unwrap_or_default();
+    let finding = sources::find(env, project, &mut owners);
+    if owners.changed {
+        cache::save(&path, &owners);
+    }
+    finding
+}
+
+impl Library {
+    /// Looks at what is on disk, and reads no transcript.
+    pub fn open(env: &Env, project: Project) -> Self {
+        let finding = find(env, Some(&project));
+        Self::with(env, project, finding)
+    }
+
+    /// Every project that has sessions or records.
+    pub fn open_all(env: &Env) -> Vec<Self> {
+        let Finding { sessions, mut errors } = find(env, None);
+        let mut by_cwd: BTreeMap<String, Vec<Found>> = BTreeMap::new();
+        sessions.into_iter().for_each(|found| by_cwd.entry(found.cwd.clone()).or_default().push(found));
+        for folder in files::entries(&env.data_dir().join("projects")) {
+            if let Ok(root) = std::fs::read_to_string(folder.path().join("root")) {
+                by_cwd.entry(root).or_default();
+            }
+        }
+        let mut projects: BTreeMap<String, (Project, Vec<Found>)> = BTreeMap::new();
+        for (cwd, sessions) in by_cwd {
+            let path = Path::new(&cwd);
+            // A path from another system, or none, must not be looked up from where we stand.
+            let project = if path.is_absolute() {
+                Project::at(path)
+            } else {
+                Project { root: path.into(), worktree: path.into(), git_dir: None }
+            };
+            projects.entry(project.key()).or_insert((project, Vec::new())).1.extend(sessions);
+        }
+        projects
+            .into_values()
+            .map(|(project, sessions)| Self::with(env, project, Finding { sessions, errors: std::mem::take(&mut errors) }))
+            .collect()
+    }
+
+    fn with(env: &Env, project: Project, finding: Finding) -> Self {
+        let [data, cache] = [env.data_dir(), env.cache_dir()].map(|dir| dir.join("projects").join(project.key()));
+        let catalog: Vec<Entry> = cache::load(&cache.join("catalog")).unwrap_or_default();
+        let mut known: FxHashMap<String, Entry> = catalog.into_iter().map(|entry| (entry.name.clone(), entry)).collect();
+        let mut records: FxHashSet<String> = files::entries(&data.join("sessions"))
+            .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".jsonl")?.into()))
+            .collect();
+        let mut library = Self {
+            project,
+            data,
+            cache,
+            entries: Vec::new(),
+            unsaved: FxHashMap::default(),
+            store_errors: finding.errors,
+            changed: false,
+        };
+        for found in finding.sessions {
+            let name = format!(
+                "{}-{}",
+                found.locator.tool.id(),
+                crate::text::digest(&format!("{}\n{}", found.locator.path.display(), found.locator.key), 16)
+            );
+            let has_record = records.remove(&name);
+            let mut entry = known.remove(&name).filter(|entry| has_record || entry.outline.is_none()).unwrap_or_default();
+            entry.is_current &= entry.found == found;
+            library.entries.push(Entry { name, found, ..entry });
+        }
+        for name in records {
+            let entry = known.remove(&name).unwrap_or_else(|| library.adopt(name));
+            library.entries.push(Entry { is_gone: true, is_current: true, ..entry });
+        }
+        library.entries.sort_by(|a, b| (b.found.modified, &b.name).cmp(&(a.found.modified, &a.name)));
+        library
+    }
+
+    /// The entry of a record that the catalog has lost.
+    fn adopt(&mut self, name: String) -> Entry {
+        self.changed = true;
+        let path = self.record_path(&name);
+        match record::header(&path).at(&path) {
+            Ok(header) => {
+                Entry { name, found: header.source, worktree: header.worktree, outline: Some(header.outline), ..Entry::default() }
+            }
+            Err(error) => Entry { name, error: Some(error.to_string()), ..Entry::default() },
+        }
+    }
+
+    fn record_path(&self, name: &str) -> PathBuf {
+        self.data.join("sessions").join(format!("{name}.jsonl"))
+    }
+
+    /// Reads what is new, newest first. What a deadline leaves unread waits for the next time.
+    pub fn refresh(&mut self, deadline: Option<Instant>) {
+        let mut entries = std::mem::take(&mut self.entries);
+        let mut stale: Vec<&mut Entry> = entries.iter_mut().filter(|entry| !entry.is_current).collect();
+        self.changed |= !stale.is_empty();
+        let (unsaved, worktrees) = (Mutex::new(Vec::new()), if stale.is_empty() { Vec::new() } else { self.project.worktrees() });
+        let update = |entry: &mut Entry| {
+            entry.worktree =
+                self.project.worktree_of(Path::new(&entry.found.cwd), &worktrees).unwrap_or(self.project.root.clone());
+            match self.store(entry) {
+                Ok((outline, bytes)) => {
+                    (entry.outline, entry.error) = (Some(outline), None);
+                    unsaved.lock().expect("pushing cannot panic").extend(bytes.map(|bytes| (entry.name.clone(), bytes)));
+                }
+                Err(error) => entry.error = (!error.is_empty_session()).then(|| error.to_string()),
+            }
+            // A locked database or a missing permission may be gone by the next run.
+            entry.is_current = entry.error.is_none();
+        };
+        match &mut stale[..] {
+            [] => {}
+            [only] => update(only),
+            _ => stale
+                .into_iter()
+                .take_while(|_| deadline.is_none_or(|deadline| Instant::now() < deadline))
+                .par_bridge()
+                .for_each(update),
+        }
+        self.unsaved.extend(unsaved.into_inner().expect("pushing cannot panic"));
+        self.entries = entries;
+        if std::mem::take(&mut self.changed) {
+            self.drop_superseded();
+            cache::save(&self.cache.join("catalog"), &self.entries);
+            let root = self.data.join("root");
+            if self.data.exists() && !root.exists() {
+                files::write(&root, self.project.root.to_string_lossy().as_bytes(), Kind::Private).ok();
+            }
+        }
+    }
+
+    pub fn refresh_all(libraries: &mut [Self]) {
+        match libraries {
+            [only] => only.refresh(None),
+            several => several.par_iter_mut().for_each(|library| library.refresh(None)),
+        }
+    }
+
+    /// Reads a transcript and writes its record, which is handed back if it could not be written.
+    fn store(&self, entry: &Entry) -> Result<(Outline, Option<Vec<u8>>)> {
+        let session = entry.found.read(&Options::default())?;
+        let header = record::Header {
+            format: record::FORMAT,
+            source: entry.found.clone(),
+            worktree: entry.worktree.clone(),
+            outline: session.outline(),
+        };
+        let (bytes, path) = (record::encode(&header, &session)?, self.record_path(&entry.name));
+        let is_newer = matches!(record::header(&path), Err(Error::Refused(_)));
+        let is_saved = !is_newer && files::write(&path, &bytes, Kind::Private).is_ok();
+        if is_saved {
+            cache::save(&self.cache.join("facts").join(&entry.name), &(&entry.found, crate::distill::distill(&session)));
+        }
+        Ok((header.outline, (!is_saved).then_some(bytes)))
+    }
+
+    /// A session that moved to another file, by a rewind or by archiving, needs only its new record.
+    fn drop_superseded(&mut self) {
+        let key = |entry: &Entry| entry.outline.as_ref().map(|outline| (outline.meta.tool, outline.meta.id.clone()));
+        let saved =
+            self.entries.iter().filter(|entry| !entry.is_gone && entry.is_current && !self.unsaved.contains_key(&entry.name));
+        let live: FxHashSet<_> = saved.filter_map(key).collect();
+        self.discard(|entry| entry.is_gone && key(entry).is_some_and(|key| live.contains(&key)));
+    }
+
+    pub(super) fn discard(&mut self, is_unwanted: impl Fn(&Entry) -> bool) {
+        for entry in self.entries.extract_if(.., |entry| is_unwanted(entry)).collect::<Vec<_>>() {
+            std::fs::remove_file(self.record_path(&entry.name)).ok();
+            std::fs::remove_file(self.cache.join("facts").join(&entry.name)).ok();
+        }
+    }
+
+    /// The sessions that have been read, newest first, without subagents.
+    pub fn sessions(&self) -> impl Iterator<Item = (&Entry, &Outline)> {
+        self.entries.iter().filter_map(|entry| Some((entry, entry.outline.as_ref().filter(|outline| !outline.is_subagent())?)))
+    }
+
+    /// How many transcripts have news that has not been read.
+    pub fn unread(&self) -> usize {
+        self.entries.iter().filter(|entry| !entry.is_current && entry.error.is_none()).count()
+    }
+
+    /// When the newest session was last written to.
+    pub fn modified(&self) -> Option<jiff::Timestamp> {
+        self.entries.first().map(|entry| entry.found.modified)
+    }
+
+    pub fn store_errors(&self) -> &[Error] {
+        &self.store_errors
+    }
+
+    /// What could not be read, each with its file.
+    pub fn errors(&self) -> impl Iterator<Item = String> {
+        self.store_errors.iter().map(Error::to_string).chain(self.entries.iter().filter_map(|entry| entry.error.clone()))
+    }
+
+    pub(super) fn record(&self, entry: &Entry) -> Result<Cow<'_, [u8]>> {
+        let path = self.record_path(&entry.name);
+        self.unsaved.get(&entry.name).map_or_else(|| std::fs::read(&path).map(Cow::from).at(&path), |bytes| Ok(bytes.into()))
+    }
+
+    /// A session as it was recorded.
+    pub fn recorded(&self, entry: &Entry) -> Result<Session> {
+        let decoded = self.record(entry).and_then(|bytes| record::decode(&bytes)).at(&self.record_path(&entry.name));
+        decoded.or_else(|error| if entry.is_gone { Err(error) } else { entry.found.read(&Options::default()) })
+    }
+
+    /// A session read afresh with other options, or from its record if the transcript is gone.
+    pub fn reread(&self, entry: &Entry, options: &Options) -> Result<Session> {
+        if !entry.is_gone {
+            return entry.found.read(options);
+        }
+        let bytes = self.record(entry)?;
+        record::decode(options.redactor.anonymized_json(&String::from_utf8_lossy(&bytes)).as_bytes())
+    }
+
+    pub fn facts(&self, entry: &Entry) -> Vec<Fact> {
+        let path = self.cache.join("facts").join(&entry.name);
+        let cached = cache::load::<(Found, Vec<Fact>)>(&path).filter(|(found, _)| *found == entry.found || !entry.is_current);
+        cached.map(|(_, facts)| facts).unwrap_or_else(|| {
+            let facts = self.recorded(entry).map(|session| crate::distill::distill(&session)).unwrap_or_default();
+            cache::save(&path, &(&entry.found, &facts));
+            facts
+        })
+    }
+
+    /// The newest session that is a person's real work, or else the best there is. Reads only as
+    /// far as it must; a transcript that cannot be read goes to `skipped`.
+    pub fn newest(
+        &self,
+        options: &Options,
+        is_wanted: impl Fn(&Found) -> bool,
+        skipped: &mut Vec<Error>,
+    ) -> Option<(&Entry, Session)> {
+        let worktrees = self.project.worktrees();
+        let is_here = |entry: &&Entry| {
+            self.project.worktree_of(Path::new(&entry.found.cwd), &worktrees).is_some_and(|top| top == self.project.worktree)
+        };
+        let wanted = || self.entries.iter().filter(|entry| is_wanted(&entry.found));
+        let mut best: Option<(Standing, &Entry, Session)> = None;
+        // A task belongs to one worktree, so another's is taken only if this one has none.
+        for entry in wanted().filter(is_here).chain(wanted().filter(|entry| !is_here(entry))) {
+            let floor = best.as_ref().map_or(Standing::Subagent, |(standing, ..)| *standing);
+            if entry.is_current && entry.outline.as_ref().is_none_or(|outline| outline.standing <= floor) {
+                continue;
+            }
+            match self.reread(entry, options).map(|session| (session.outline().standing, session)) {
+                Ok((Standing::Real, session)) => return Some((entry, session)),
+                Ok((standing, session)) if standing > floor => best = Some((standing, entry, session)),
+                Err(error) if !error.is_empty_session() => skipped.push(error),
+                _ => {}
+            }
+        }
+        best.map(|(_, entry, session)| (entry, session))
+    }
+}

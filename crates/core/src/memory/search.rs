@@ -1,0 +1,167 @@
+//! Searching what was said and done: a plain scan of the records, which is never stale.
+
+use memchr::memmem::Finder;
+use rayon::prelude::*;
+
+use super::{Entry, Library};
+use crate::redact::Clean;
+use crate::session::{Event, Outline};
+use crate::text::is_cjk;
+
+/// How many hits one session may have before every other session has had its turn.
+const PER_SESSION: usize = 3;
+
+pub struct Query {
+    /// Words and quoted phrases, all of which must occur.
+    terms: Vec<String>,
+    whole: String,
+    is_exact_case: bool,
+}
+
+pub struct Hit<'a> {
+    pub library: &'a Library,
+    pub entry: &'a Entry,
+    pub outline: &'a Outline,
+    pub event: Event,
+    pub snippet: Clean,
+    pub score: f32,
+}
+
+impl Query {
+    /// `None` if there is nothing to look for.
+    pub fn parse(typed: &str, is_exact_case: bool) -> Option<Self> {
+        let typed = if is_exact_case { typed.to_owned() } else { typed.to_lowercase() };
+        let phrase = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let pieces = typed.split('"').enumerate().flat_map(|(index, piece)| {
+            if index % 2 == 1 { vec![phrase(piece)] } else { piece.split_whitespace().map(phrase).collect() }
+        });
+        let terms: Vec<String> = pieces.filter(|term| !term.is_empty()).collect();
+        (!terms.is_empty()).then(|| Self { whole: terms.join(" "), terms, is_exact_case })
+    }
+
+    fn fold(&self, text: &str) -> String {
+        if self.is_exact_case { text.to_owned() } else { text.to_lowercase() }
+    }
+
+    /// How well a text matches, if it does: whole words and the whole phrase count most.
+    pub fn score(&self, text: &str) -> Option<f32> {
+        let text = self.fold(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+        self.terms.iter().all(|term| text.contains(term)).then(|| self.rate(&text))
+    }
+
+    fn rate(&self, text: &str) -> f32 {
+        let is_letter = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && !is_cjk(c));
+        let is_word = |at: usize, term: &str| {
+            !is_letter(text[..at].chars().next_back()) && !is_letter(text[at + term.len()..].chars().next())
+        };
+        let length = 0.4 + 0.6 * text.len() as f32 / 500.0;
+        let rate = |term: &String| {
+            let (all, whole) = text
+                .match_indices(term)
+                .take(8)
+                .fold((0.0, false), |(all, whole), (at, _)| (all + 1.0, whole || is_word(at, term)));
+            all / (all + length) + f32::from(whole)
+        };
+        self.terms.iter().map(rate).sum::<f32>() / self.terms.len() as f32
+            + f32::from(self.terms.len() > 1 && text.contains(&self.whole))
+    }
+
+    /// The text around the best match, on one line.
+    pub fn snippet(&self, text: &Clean) -> Clean {
+        let line = text.one_line();
+        let folded = self.fold(&line);
+        let at = folded.find(&self.whole).or_else(|| folded.find(&self.terms[0])).unwrap_or(0);
+        let start = line.char_indices().nth(folded[..at].chars().count().saturating_sub(60)).map_or(0, |(start, _)| start);
+        let start = start + line[start..].find(' ').filter(|space| start > 0 && *space < 20).map_or(0, |space| space + 1);
+        line.derive(|line| format!("{}{}", if start > 0 { "…" } else { "" }, &line[start..])).clip(200)
+    }
+
+    /// The lines of a record that may match, each with a first guess at its score.
+    fn candidates(&self, record: &[u8]) -> Vec<(f32, std::ops::Range<usize>)> {
+        // Inside JSON, white space, quotes and backslashes are escaped; the rest is as typed.
+        let pieces = || self.terms.iter().flat_map(|term| term.split([' ', '\\', '"'])).filter(|piece| !piece.is_empty());
+        let text = String::from_utf8_lossy(record);
+        let is_plain = self.whole.chars().all(|c| c.is_ascii() || !c.is_lowercase());
+        let folded = match () {
+            () if self.is_exact_case => text.into_owned(),
+            () if is_plain => text.to_ascii_lowercase(),
+            // Offsets must stay as they are, so the few letters that change length are left.
+            () => text
+                .chars()
+                .map(|c| c.to_lowercase().next().filter(|lower| lower.len_utf8() == c.len_utf8()).unwrap_or(c))
+                .collect(),
+        };
+        let anchor = Finder::new(pieces().max_by_key(|piece| piece.len()).unwrap_or("\\"));
+        let (mut found, mut from) = (Vec::new(), folded.find('\n').unwrap_or(0));
+        while let Some(at) = anchor.find(&folded.as_bytes()[from..]).map(|at| from + at) {
+            let start = memchr::memrchr(b'\n', &folded.as_bytes()[..at]).map_or(0, |newline| newline + 1);
+            from = memchr::memchr(b'\n', &folded.as_bytes()[at..]).map_or(folded.len(), |newline| at + newline);
+            let Some((_, body)) = folded[start..from].split_once("\"body\":") else { continue };
+            if pieces().all(|piece| body.contains(piece)) {
+                found.push((self.rate(body) * voice_weight(body), start..from));
+            }
+        }
+        found
+    }
+}
+
+/// What a person or an agent said is likelier to be what is sought than a command or a summary.
+fn voice_weight(body: &str) -> f32 {
+    match body.split('"').nth(1) {
+        Some("prompt" | "feedback" | "answer") => 1.15,
+        Some("reply" | "plan") => 1.0,
+        _ => 0.8,
+    }
+}
+
+/// The best hits in the sessions that `is_wanted` lets through.
+pub fn search<'a>(libraries: &'a [Library], query: &Query, limit: usize, is_wanted: impl Fn(&Outline) -> bool) -> Vec<Hit<'a>> {
+    let sessions: Vec<_> = libraries
+        .iter()
+        .flat_map(|library| library.sessions().map(move |(entry, outline)| (library, entry, outline)))
+        .filter(|(.., outline)| is_wanted(outline))
+        .collect();
+    let newest = sessions.iter().map(|(_, entry, _)| entry.found.modified.as_second()).max().unwrap_or(0);
+    let scan = |(index, (library, entry, _)): (usize, &(&Library, &Entry, &Outline))| {
+        let record = library.record(entry).unwrap_or_default();
+        let mut candidates = query.candidates(&record);
+        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let recency = 0.15 / (1.0 + (newest - entry.found.modified.as_second()) as f32 / (30.0 * 86_400.0));
+        let confirmed = candidates.into_iter().filter_map(|(score, range)| {
+            let event: Event = serde_json::from_slice(record.get(range)?).ok()?;
+            query.score(&event.body.describe()).map(|_| (score + recency, event))
+        });
+        confirmed
+            .take(limit)
+            .enumerate()
+            .map(|(rank, (score, event))| (if rank < PER_SESSION { score } else { score / 4.0 }, index, event))
+            .collect::<Vec<_>>()
+    };
+    let mut found: Vec<(f32, usize, Event)> = sessions.par_iter().enumerate().flat_map_iter(scan).collect();
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    // A fork repeats its parent's messages.
+    let mut seen = rustc_hash::FxHashSet::default();
+    let hits = found.into_iter().map(|(score, index, event)| {
+        let (library, entry, outline) = sessions[index];
+        Hit { library, entry, outline, snippet: query.snippet(&event.body.describe()), event, score }
+    });
+    hits.filter(|hit| seen.insert((hit.event.at.ok_or(std::ptr::from_ref(hit.entry)), hit.snippet.clone()))).take(limit).collect()
+}
+
+/// Whether the prose of a session holds every needle, in any letter case; if so, the first match.
+pub fn grep(library: &Library, entry: &Entry, needles: &[String]) -> Option<Clean> {
+    let record = library.record(entry).ok()?;
+    let first_match = |needle: &String| {
+        let phrase = needle.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+        let query = Query { terms: vec![phrase.clone()], whole: phrase, is_exact_case: false };
+        let events = query
+            .candidates(&record)
+            .into_iter()
+            .filter_map(|(_, range)| serde_json::from_slice::<Event>(record.get(range)?).ok());
+        events
+            .filter_map(|event| event.body.text().cloned())
+            .find(|text| query.score(text).is_some())
+            .map(|text| query.snippet(&text))
+    };
+    needles.iter().map(first_match).collect::<Option<Vec<_>>>()?.into_iter().next()
+}

@@ -1,0 +1,145 @@
+//! The one redactor, and [`Clean`], the text that only it can make.
+
+mod anonymize;
+mod assigned;
+mod clean;
+mod tokens;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+
+pub use anonymize::Anonymizer;
+pub use clean::Clean;
+
+const MASK: &str = "[REDACTED]";
+
+/// Turns text from outside into text that may be shown, stored or sent.
+#[derive(Clone, Default)]
+pub struct Redactor {
+    /// Set by `--no-redact` and by nothing else.
+    pub keep_secrets: bool,
+    pub anonymizer: Option<Anonymizer>,
+}
+
+impl Redactor {
+    pub fn clean(&self, text: &str) -> Clean {
+        Clean::vouch(self.scrub(text).into_owned())
+    }
+
+    /// Redacts all of `text`, then keeps what `pick` takes from it, so that no cut splits a secret.
+    pub(crate) fn excerpt(&self, text: &str, pick: impl FnOnce(&str) -> String) -> Clean {
+        Clean::vouch(pick(&self.scrub(text)))
+    }
+
+    /// A stored record with the anonymizer, if there is one, applied to each of its strings.
+    pub(crate) fn anonymized_json<'a>(&self, lines: &'a str) -> Cow<'a, str> {
+        fn walk(value: &mut serde_json::Value, anonymizer: &Anonymizer) {
+            match value {
+                serde_json::Value::String(text) => *text = anonymizer.apply(text),
+                serde_json::Value::Array(items) => items.iter_mut().for_each(|item| walk(item, anonymizer)),
+                serde_json::Value::Object(fields) => fields.values_mut().for_each(|field| walk(field, anonymizer)),
+                _ => {}
+            }
+        }
+        let Some(anonymizer) = &self.anonymizer else { return lines.into() };
+        let line = |line| {
+            let mut value = serde_json::from_str(line).unwrap_or_default();
+            walk(&mut value, anonymizer);
+            format!("{value}\n")
+        };
+        lines.lines().map(line).collect::<String>().into()
+    }
+
+    fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        // Escapes go first: a colour code in the middle of a token would hide it.
+        let mut text = printable(text);
+        if !self.keep_secrets {
+            let spans = secrets(&text);
+            if !spans.is_empty() {
+                text = masked(&text, spans).into();
+            }
+        }
+        match &self.anonymizer {
+            Some(anonymizer) => anonymizer.apply(&text).into(),
+            None => text,
+        }
+    }
+}
+
+/// Every keyword, with the token rule that it starts; the rest may name an assigned secret.
+struct Keywords {
+    finder: AhoCorasick,
+    rules: Vec<Option<usize>>,
+}
+
+static KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| {
+    let of_tokens =
+        tokens::RULES.iter().enumerate().flat_map(|(n, rule)| rule.keywords.split(',').map(move |word| (word, Some(n))));
+    let (words, rules): (Vec<_>, _) = of_tokens.chain(assigned::KEYWORDS.iter().map(|word| (*word, None))).unzip();
+    let finder = AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .match_kind(MatchKind::Standard)
+        .kind(Some(AhoCorasickKind::DFA))
+        .prefilter(false)
+        .build(words)
+        .expect("the keyword table is small");
+    Keywords { finder, rules }
+});
+
+/// Builds the keyword finder ahead of its first use.
+pub fn warm_up() {
+    LazyLock::force(&KEYWORDS);
+}
+
+fn secrets(text: &str) -> Vec<Range<usize>> {
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    for hit in KEYWORDS.finder.find_overlapping_iter(text) {
+        if spans.last().is_some_and(|last| last.contains(&hit.start())) {
+            continue;
+        }
+        spans.extend(match KEYWORDS.rules[hit.pattern()] {
+            Some(rule) => tokens::secret_at(rule, text, hit.start()),
+            None => assigned::secret_after(text, hit.range()),
+        });
+    }
+    spans
+}
+
+fn masked(text: &str, mut spans: Vec<Range<usize>>) -> String {
+    spans.sort_by_key(|span| span.start);
+    let (mut out, mut done) = (String::with_capacity(text.len()), 0);
+    for span in spans {
+        if span.start >= done {
+            out.push_str(&text[done..span.start]);
+            out.push_str(MASK);
+        }
+        done = done.max(span.end);
+    }
+    out + &text[done..]
+}
+
+/// The text without terminal escapes, control characters and direction overrides.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let unwanted = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200b}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+    };
+    // Without an early exit this scan is vectorised.
+    let plain = text.bytes().fold(true, |plain, b| plain & (matches!(b, b' '..=b'~') | (b == b'\n') | (b == b'\t')));
+    if plain || !text.contains(unwanted) {
+        return text.into();
+    }
+    let lines = text.replace("\r\n", "\n").replace(['\r', '\u{2028}', '\u{2029}', '\u{85}'], "\n");
+    // Line by line, so that an escape which never ends cannot swallow the rest.
+    let stripped: Vec<String> = lines
+        .split('\n')
+        .map(|line| anstream::adapter::strip_str(line).flat_map(str::chars).filter(|c| !unwanted(*c)).collect())
+        .collect();
+    stripped.join("\n").into()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,222 @@
+//! What a shell command does, as far as its words tell.
+
+/// Programs that only show or move things: what they print proves nothing about the project.
+const ONLOOKERS: &[&str] = &[
+    "cat",
+    "head",
+    "tail",
+    "sed",
+    "awk",
+    "grep",
+    "egrep",
+    "rg",
+    "ls",
+    "find",
+    "fd",
+    "wc",
+    "echo",
+    "printf",
+    "pwd",
+    "cd",
+    "which",
+    "type",
+    "nl",
+    "sort",
+    "uniq",
+    "cut",
+    "tr",
+    "jq",
+    "diff",
+    "tree",
+    "stat",
+    "file",
+    "du",
+    "sleep",
+    "true",
+    "test",
+    "[",
+    "export",
+    "set",
+    "source",
+    "tee",
+    "xargs",
+    "ps",
+    "lsof",
+    "pgrep",
+    "pkill",
+    "kill",
+    "mkdir",
+    "cp",
+    "mv",
+    "rm",
+    "touch",
+    "chmod",
+    "date",
+    "for",
+    "do",
+    "done",
+    "if",
+    "then",
+    "fi",
+    "else",
+    "while",
+    "until",
+    "command",
+    "less",
+    "xxd",
+    "od",
+    "get-content",
+    "get-childitem",
+    "select-string",
+    "select-object",
+];
+
+const CHECKS: &[&str] = &[
+    "test",
+    "tests",
+    "pytest",
+    "jest",
+    "vitest",
+    "rspec",
+    "phpunit",
+    "unittest",
+    "nextest",
+    "tox",
+    "build",
+    "check",
+    "lint",
+    "clippy",
+    "vet",
+    "tsc",
+    "typecheck",
+    "mypy",
+    "ruff",
+    "eslint",
+    "make",
+    "compile",
+    "verify",
+    "ci",
+    "e2e",
+    "spec",
+];
+
+/// The simple commands of a command line, without variable assignments and heredoc bodies.
+pub fn stages(command: &str) -> Vec<&str> {
+    let command = command.split_once("<<").map_or(command, |(before, _)| before);
+    let (mut stages, mut start, mut quote, mut escaped) = (Vec::new(), 0, None, false);
+    for (at, c) in command.char_indices().chain([(command.len(), '\0')]) {
+        let is_redirect = c == '&' && (command[..at].ends_with('>') || command[at + 1..].starts_with('>'));
+        match (c, quote) {
+            _ if escaped && c != '\0' => escaped = false,
+            ('\\', None | Some('"')) => escaped = true,
+            ('"' | '\'', None) => quote = Some(c),
+            (c, Some(open)) if c == open => quote = None,
+            ('|' | '&' | ';' | '\n', None) | ('\0', _) if !is_redirect => {
+                stages.push(without_prefixes(&command[start..at]));
+                start = (at + 1).min(command.len());
+            }
+            _ => {}
+        }
+    }
+    stages.retain(|stage| !stage.is_empty() && !stage.starts_with('#'));
+    stages
+}
+
+fn without_prefixes(stage: &str) -> &str {
+    let mut rest = stage.trim_matches(|c: char| c.is_whitespace() || c == '(' || c == '\\');
+    loop {
+        let (word, after) = rest.split_once(' ').unwrap_or((rest, ""));
+        if !(word.contains('=') || ["env", "sudo", "time", "timeout", "nohup"].contains(&word) || word.parse::<u32>().is_ok()) {
+            return rest;
+        }
+        rest = after.trim_start();
+    }
+}
+
+fn program(stage: &str) -> String {
+    stage.split(' ').next().unwrap_or_default().rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase()
+}
+
+fn is_onlooker(stage: &str) -> bool {
+    let program = program(stage);
+    let writes = || {
+        stage
+            .split(' ')
+            .skip(1)
+            .take(3)
+            .any(|word| ["commit", "push", "merge", "rebase", "pull", "cherry-pick", "create"].contains(&word))
+    };
+    ONLOOKERS.contains(&program.as_str()) || (["git", "gh"].contains(&program.as_str()) && !writes())
+}
+
+/// The stages that do a command's real work.
+pub fn work(command: &str) -> Vec<&str> {
+    let mut stages = stages(command);
+    stages.retain(|stage| !is_onlooker(stage));
+    stages
+}
+
+/// The stage that tests, builds or lints, if there is one.
+pub fn check(command: &str) -> Option<&str> {
+    work(command).into_iter().rfind(|stage| {
+        let mut words = stage.split(' ').take(5).flat_map(|word| word.split(|c: char| !c.is_ascii_alphanumeric()));
+        !["git", "gh"].contains(&program(stage).as_str()) && words.any(|word| CHECKS.contains(&word))
+    })
+}
+
+/// Whether a command can fail in its work and still exit 0, as `tests | tail` does.
+pub fn hides_failure(command: &str) -> bool {
+    check(command).is_some() || work(command).last().is_some_and(|last| stages(command).last() != Some(last))
+}
+
+/// A command's work with spacing, redirections, filters and a leading `cd` taken away.
+pub fn essence(command: &str) -> String {
+    let mut stages = stages(command);
+    stages.retain(|stage| !["cd", "tail", "head", "tee", "grep", "echo", "true", "cat", "wc"].contains(&program(stage).as_str()));
+    let words = |stage: &str| {
+        let all = shlex::split(stage).unwrap_or_else(|| stage.split_whitespace().map(str::to_owned).collect());
+        let is_redirect = |word: &String| word.trim_start_matches(['1', '2', '&']).starts_with('>');
+        all.into_iter().take_while(|word| !is_redirect(word)).collect::<Vec<_>>().join(" ")
+    };
+    stages.into_iter().map(words).collect::<Vec<_>>().join(" && ")
+}
+
+/// Files that a command writes by redirection, `tee` or `sed -i`.
+pub fn written_files(command: &str) -> Vec<String> {
+    if !crate::text::contains_any(command, &["sed -i", "cat >", "cat <<", "tee ", "perl -pi", "perl -i"]) {
+        return Vec::new();
+    }
+    let after_heredoc = command
+        .lines()
+        .next()
+        .and_then(|line| line.split_once("<<")?.1.split_once('>'))
+        .map(|(_, target)| format!("cat >{target}"));
+    let stages = stages(command);
+    let targets = stages.into_iter().chain(after_heredoc.as_deref()).filter_map(|stage| match program(stage).as_str() {
+        "sed" | "perl" if stage.contains(" -i") || stage.contains(" -pi") => {
+            shlex::split(stage)?.into_iter().rfind(|word| !word.contains('>'))
+        }
+        "cat" => shlex::split(stage.split_once(" >")?.1.trim_start_matches('>'))?.into_iter().next(),
+        "tee" => shlex::split(stage)?.into_iter().skip(1).find(|word| !word.starts_with('-')),
+        _ => None,
+    });
+    targets
+        .filter(|path| {
+            path.contains('.') && !path.contains(['$', '*', '{']) && !path.starts_with("/tmp/") && !path.ends_with(".log")
+        })
+        .collect()
+}
+
+/// The message of a `git commit`, or the title and body of a `gh pr create`.
+pub fn commit_message(command: &str) -> Option<&str> {
+    let start = ["git commit", "gh pr create"].iter().find_map(|verb| command.find(verb))?;
+    let rest = &command[start..];
+    if let Some((_, heredoc)) = rest.split_once("<<") {
+        let (opening, body) = heredoc.split_once('\n')?;
+        let end = opening.split_whitespace().next()?.trim_matches(['-', '\'', '"']);
+        return Some(body.split(&format!("\n{end}")).next()?.trim());
+    }
+    let quoted = [" -m ", " -am ", " --title "].iter().find_map(|flag| rest.split_once(flag))?.1;
+    let quote = quoted.chars().next().filter(|c| "\"'".contains(*c))?;
+    quoted[1..].split(quote).next()
+}

@@ -1,0 +1,102 @@
+//! Finding, in a command's output, the lines that say what went wrong.
+
+use crate::redact::{Clean, Redactor};
+use crate::text::{contains_any, starts_with_any};
+
+const LIMIT: usize = 640;
+
+/// Whether output shows a failure, whatever the exit code said.
+pub fn shows(output: &str) -> bool {
+    let hinted = ["FAIL", "rror", "fail", "panic", "not ok", "ERR"]
+        .iter()
+        .any(|hint| memchr::memmem::find(output.as_bytes(), hint.as_bytes()).is_some());
+    hinted
+        && crate::redact::printable(output)
+            .lines()
+            .map(str::trim)
+            .any(|line| names_test(line) || is_error(line) || counts_failures(line))
+}
+
+/// The failing tests and the error lines, or else how the output ended.
+pub fn excerpt(output: &str, redactor: &Redactor) -> Clean {
+    redactor.excerpt(output, |output| {
+        let lines: Vec<&str> =
+            output.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric) && !is_framing(line)).collect();
+        let kinds: [(fn(&str) -> bool, usize); 4] = [(names_test, 5), (is_error, 3), (is_located, 2), (counts_failures, 1)];
+        let mut picked: Vec<usize> = Vec::new();
+        for (is_kind, most) in kinds {
+            let mut room = most;
+            for (index, line) in lines.iter().enumerate().filter(|(_, line)| is_kind(line)) {
+                if room > 0 && !picked.iter().any(|seen| lines[*seen] == *line) {
+                    picked.push(index);
+                    room -= 1;
+                }
+            }
+        }
+        if picked.is_empty() {
+            picked.extend(lines.len().saturating_sub(3)..lines.len());
+        }
+        picked.sort_unstable();
+        let share = (LIMIT / picked.len().max(1)).clamp(110, 240);
+        let clip = |line: &str| {
+            if line.len() > share { format!("{}…", &line[..line.floor_char_boundary(share)]) } else { line.to_owned() }
+        };
+        picked.iter().map(|index| clip(lines[*index])).collect::<Vec<_>>().join("\n")
+    })
+}
+
+/// Lines that clients wrap around output.
+fn is_framing(line: &str) -> bool {
+    let framing = [
+        "Exit code",
+        "Exit Code",
+        "Exited with code",
+        "Process exited",
+        "Process Group",
+        "Chunk ID",
+        "Wall time",
+        "Original token count",
+        "Command: ",
+        "Directory: ",
+        "Background PIDs",
+        "Signal: (none)",
+        "Error: (none)",
+        "Script ",
+        "<shellId",
+        "<untrusted_context",
+        "</untrusted_context",
+        "Shell cwd was reset",
+    ];
+    line == "Output:" || starts_with_any(line, &framing)
+}
+
+fn names_test(line: &str) -> bool {
+    starts_with_any(line, &["--- FAIL", "FAIL ", "FAIL: ", "FAILED ", "not ok ", "[FAIL]", "Failed! "])
+        || line.ends_with("... FAILED")
+}
+
+fn is_error(line: &str) -> bool {
+    let first = line.split([' ', ':']).next().unwrap_or_default();
+    let is_exception = (first.ends_with("Error") || first.ends_with("Exception"))
+        && line[first.len()..].starts_with(':')
+        && line != "Error: (none)";
+    is_exception
+        || starts_with_any(line, &["error:", "error[", "ERROR:", "fatal:", "panic:", "npm ERR!", "npm error", "E   "])
+        || contains_any(line, &[": error:", ": error TS", ": error CS", " - error TS", "' panicked at "])
+}
+
+/// `cart_test.go:31: want 2, got 3`, or a stack frame in a test.
+fn is_located(line: &str) -> bool {
+    let word = line.trim_start_matches(['❯', '-', '>', ' ']).split(' ').next().unwrap_or_default();
+    word.split_once(':').is_some_and(|(file, rest)| {
+        file.contains('.') && rest.starts_with(|c: char| c.is_ascii_digit()) && !file.contains("node_modules")
+    })
+}
+
+/// `Tests: 1 failed, 229 passed`.
+fn counts_failures(line: &str) -> bool {
+    line.len() < 160
+        && [" failed", " failing"].iter().filter_map(|word| line.split_once(word)).any(|(before, _)| {
+            before.rsplit(' ').next().and_then(|number| number.parse::<u32>().ok()).is_some_and(|failures| failures > 0)
+        })
+}

@@ -1,0 +1,8 @@
+//! What readers have in common. Nothing here knows one tool's files.
+
+pub mod calls;
+pub mod draft;
+pub mod failure;
+pub mod json;
+pub mod lines;
+pub mod sqlite;

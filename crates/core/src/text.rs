@@ -1,0 +1,61 @@
+//! Small string tools.
+
+use jiff::Timestamp;
+
+/// The first `length` hex digits of a text's hash.
+pub fn digest(text: &str, length: usize) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..length].to_owned()
+}
+
+/// What lies between the first `open` and the `close` after it.
+pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
+    Some(text.split_once(open)?.1.split_once(close)?.0)
+}
+
+/// The content of the first `<name>` element.
+pub fn tagged<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    between(text, &format!("<{name}>"), &format!("</{name}>")).map(str::trim)
+}
+
+/// The text without its spans from `open` to `close`.
+pub fn without_spans(text: &str, open: &str, close: &str) -> String {
+    let (mut kept, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once(open).and_then(|(a, b)| Some((a, b.split_once(close)?.1))) {
+        kept.push_str(before);
+        rest = after;
+    }
+    kept + rest
+}
+
+pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.starts_with(prefix))
+}
+
+pub fn contains_any(text: &str, needles: &[&str]) -> bool {
+    needles.iter().any(|needle| text.contains(needle))
+}
+
+/// `text` without a prefix that may be in any letter case.
+pub fn strip_prefix_any_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    text.split_at_checked(prefix.len()).filter(|(head, _)| head.eq_ignore_ascii_case(prefix)).map(|(_, rest)| rest)
+}
+
+/// Whether a character belongs to a script that puts no spaces between words, or to Hangul.
+pub fn is_cjk(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+}
+
+/// "1 commit", "2 commits".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "12 min ago".
+pub fn ago(then: Timestamp, now: Timestamp) -> String {
+    match (now.as_second() - then.as_second()).max(0) as usize / 60 {
+        0 => "just now".into(),
+        minutes @ ..120 => format!("{minutes} min ago"),
+        minutes @ ..2880 => format!("{} h ago", minutes / 60),
+        minutes => format!("{} days ago", minutes / 1440),
+    }
+}
