@@ -27,7 +27,7 @@ from sklearn.linear_model import LogisticRegression
 HERE = Path(__file__).resolve().parent
 WEIGHTS = HERE.parent / "crates/core/src/distill/weights.txt"
 # The heads after the first, which is "among the facts most needed", with the labels that train each.
-HEADS = {"correction": "CR", "dead_end": "X", "decision": "D", "next_step": "N", "stale": "Z"}
+HEADS = {"correction": "CR", "dead_end": "X", "decision": "D", "next_step": "N", "stale": "Z", "state": "S"}
 HEADINGS = {
     "goal": "Summary",
     "state": "Summary|state|resume",

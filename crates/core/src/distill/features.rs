@@ -22,7 +22,7 @@ pub struct Setting {
     pub turns_after: u32,
     pub edits_after: u32,
     messages_after: u32,
-    turn_edits: u32,
+    pub turn_edits: u32,
     calls_before: u32,
     pub after_failure: bool,
     /// The person had just stopped the agent, or spoke while it worked.

@@ -1,7 +1,7 @@
 //! Deciding each passage's heading. A wrong label is worse than none, so a heading needs both a
 //! cue and a good score, and what a later passage overturns loses it.
 
-use super::features::Context;
+use super::features::{Context, Setting};
 use super::model::Scores;
 use super::passages::{Passage, Source, sentences, weight};
 use super::words::{self, Cue, Term, shared};
@@ -106,13 +106,28 @@ impl<'a> Board<'a> {
         }
     }
 
+    /// A filed passage that points back ("That fails because…") takes the one before it along.
+    fn join_antecedents(&mut self) {
+        for (index, passage) in self.context.passages.iter().enumerate().filter(|(_, passage)| passage.leans && passage.index > 0)
+        {
+            if let (Some(kind @ (Kind::DeadEnd | Kind::Decision)), Some(Kind::Conversation | Kind::Summary)) =
+                (self.kinds[index], self.kinds[index - 1])
+            {
+                let quotes = vec![self.take("", index - 1), self.take(" … ", index)];
+                self.add(kind, self.scores[index].worth() + self.scores[index - 1].worth(), quotes);
+            }
+        }
+    }
+
     pub fn finish(mut self) -> Vec<Candidate> {
+        self.join_antecedents();
         for (index, passage) in self.context.passages.iter().enumerate() {
             let Some(kind) = self.kinds[index] else { continue };
             let scores = &self.scores[index];
             let lead = match passage.source {
                 Source::User if kind == Kind::Conversation => "User: ",
                 Source::Report | Source::Aside if kind == Kind::Conversation => "Agent: ",
+                Source::Report | Source::Aside if kind == Kind::Summary => "Reported earlier: ",
                 Source::User | Source::Report | Source::Aside => "",
                 Source::Plan => "Plan: ",
                 Source::Compaction => "Earlier summary: ",
@@ -121,8 +136,8 @@ impl<'a> Board<'a> {
             };
             let value = match kind {
                 Kind::Rule => super::rank::RULE + scores.key,
-                Kind::Conversation => scores.key,
-                _ => scores.key.mul_add(0.85, 0.15),
+                Kind::Conversation | Kind::Summary => scores.worth(),
+                _ => scores.worth() + 0.03,
             };
             let quote = self.take(lead, index);
             self.built.push(Candidate { fact: Fact::new(kind, value, vec![quote]), terms: passage.terms.clone() });
@@ -132,56 +147,77 @@ impl<'a> Board<'a> {
 }
 
 fn kind(context: &Context, passage: &Passage, scores: &Scores) -> Kind {
-    let (cues, setting) = (passage.cues, context.settings[passage.event as usize]);
-    let is_question = passage.text.ends_with(['?', '？']);
-    if passage.source == Source::User {
-        let is_feedback = matches!(context.events[passage.event as usize].body, Body::Feedback(_));
-        // A long message is mostly pasted, and its imperatives are someone else's.
-        let is_own = passage.siblings <= 4;
-        return match () {
-            () if is_own && states_rule(&passage.text) => Kind::Rule,
-            () if is_feedback || (is_own && passage.terms.len() >= 2 && scores.correction >= 0.5 && !is_question) => {
-                Kind::Correction
-            }
-            () if is_own
-                && passage.terms.len() >= 2
-                && scores.correction >= 0.3
-                && cues.has(Cue::Pushback)
-                && !cues.has(Cue::Unsure)
-                && !is_question =>
-            {
-                Kind::Correction
-            }
-            () => Kind::Conversation,
-        };
+    match passage.source {
+        // There is nothing to correct before the agent has done anything.
+        Source::User if passage.event == context.passages[0].event && !states_rule(&passage.text) => Kind::Conversation,
+        Source::User => users_kind(passage, scores, matches!(context.events[passage.event as usize].body, Body::Feedback(_))),
+        Source::Report | Source::Aside | Source::Commit => {
+            agents_kind(passage, scores, &context.settings[passage.event as usize])
+        }
+        Source::Plan | Source::Compaction | Source::Notice => Kind::Conversation,
     }
-    let is_spoken =
-        matches!(passage.source, Source::Report | Source::Aside) && !is_question && !passage.is_row && passage.terms.len() >= 3;
-    let is_settled = !cues.any(&[Cue::Maybe, Cue::Offer]) && !passage.heading.has(Cue::Maybe);
-    let is_setback = cues.has(Cue::Failed) && cues.any(&[Cue::Tried, Cue::Undone, Cue::Reason, Cue::Retract])
-        || cues.has(Cue::Tried) && cues.any(&[Cue::Undone, Cue::Obstacle]);
-    let is_open = setting.edits_after == 0 && passage.source == Source::Report && !cues.any(&[Cue::Done, Cue::Failed]);
-    let names_next = cues.has(Cue::Next) || passage.heading.any(&[Cue::Next, Cue::Deferred]);
+}
+
+fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
+    // A long message is mostly pasted, and its imperatives are someone else's.
+    let is_own = passage.siblings <= 4;
+    let objects = passage.cues.has(Cue::Pushback) && !passage.cues.has(Cue::Unsure);
+    let is_typed = passage.text.bytes().filter(|b| b"/\\{}()=|_:".contains(b)).count() * 25 < passage.text.len() + 50;
+    let is_statement = is_own && is_typed && passage.terms.len() >= 2 && !passage.text.contains(['?', '？']);
+    // "Yes, and …" adds to the task, unless a "but" follows.
+    let agrees = passage.cues.has(Cue::Approve) && !passage.cues.has(Cue::Contrast);
     match () {
-        () if is_spoken && is_setback && scores.dead_end >= 0.12 && !cues.has(Cue::Offer) => Kind::DeadEnd,
-        () if is_spoken
-            && scores.dead_end >= 0.45
-            && cues.any(&[Cue::Failed, Cue::Undone, Cue::Retract, Cue::Tried])
-            && !cues.has(Cue::Fix) =>
+        () if is_own && states_rule(&passage.text) => Kind::Rule,
+        () if is_feedback && !passage.text.ends_with(['?', '？']) => Kind::Correction,
+        () if is_statement && objects && (scores.correction >= 0.3 || passage.cues.has(Cue::Choice)) => Kind::Correction,
+        () if is_statement && !agrees && scores.correction >= 0.62 => Kind::Correction,
+        () if is_own && is_typed && objects && scores.correction >= 0.62 => Kind::Correction,
+        () => Kind::Conversation,
+    }
+}
+
+fn agents_kind(passage: &Passage, scores: &Scores, setting: &Setting) -> Kind {
+    let cues = passage.cues;
+    let is_question = passage.text.ends_with(['?', '？']);
+    let is_open = setting.edits_after == 0
+        && passage.source == Source::Report
+        && !cues.any(&[Cue::Done, Cue::Failed])
+        && !passage.terms.is_empty();
+    let names_next = cues.has(Cue::Next) || passage.heading.has(Cue::Next);
+    let is_put_off = names_next || cues.has(Cue::Deferred) || passage.heading.has(Cue::Deferred);
+    if is_open
+        && ((setting.turns_after == 0 && (names_next || (cues.has(Cue::Offer) && is_question)))
+            || (is_put_off && scores.next_step >= 0.3))
+    {
+        return Kind::NextStep;
+    }
+    // What is only weighed or offered has been neither chosen nor ruled out.
+    let is_settled =
+        !is_question && !passage.is_row && passage.terms.len() >= 3 && !cues.has(Cue::Offer) && !passage.heading.has(Cue::Maybe);
+    let is_setback = cues.has(Cue::Failed) && cues.any(&[Cue::Tried, Cue::Undone, Cue::Retract])
+        || cues.has(Cue::Tried) && cues.any(&[Cue::Undone, Cue::Obstacle, Cue::Retract]);
+    let rules_out =
+        cues.has(Cue::Failed) && !cues.any(&[Cue::Fix, Cue::Done, Cue::Maybe]) && !passage.is_listed && passage.terms.len() >= 6;
+    let has_grounds = cues.any(&[Cue::Reason, Cue::Choice]);
+    let is_chosen = (cues.has(Cue::Decided) && has_grounds && scores.decision >= 0.1)
+        || (cues.has(Cue::Choice) && scores.decision >= if cues.any(&[Cue::Reason, Cue::Fix, Cue::Done]) { 0.4 } else { 0.55 });
+    match () {
+        () if !is_settled => Kind::Conversation,
+        () if passage.source != Source::Commit
+            && ((is_setback && scores.dead_end >= 0.08) || (rules_out && scores.dead_end >= 0.22)) =>
         {
             Kind::DeadEnd
         }
-        () if is_open
-            && setting.turns_after == 0
-            && (names_next || cues.has(Cue::Offer) && is_question)
-            && !passage.terms.is_empty() =>
+        () if is_chosen
+            && !cues.any(&[Cue::Maybe, Cue::Narration, Cue::Cause, Cue::Failed, Cue::Broken])
+            && scores.stale <= 0.2 =>
         {
-            Kind::NextStep
+            Kind::Decision
         }
-        () if is_open && scores.next_step >= 0.3 && (names_next || cues.has(Cue::Deferred)) => Kind::NextStep,
-        () if !is_settled || scores.stale > 0.2 || !(is_spoken || passage.source == Source::Commit) => Kind::Conversation,
-        () if cues.has(Cue::Decided) && cues.any(&[Cue::Reason, Cue::Choice]) && scores.decision >= 0.1 => Kind::Decision,
-        () if cues.any(&[Cue::Decided, Cue::Choice]) && scores.decision >= 0.42 => Kind::Decision,
+        () if scores.state >= 0.1 && scores.stale < 0.15 && setting.turns_after <= 4 && passage.source != Source::Commit => {
+            Kind::Summary
+        }
+
         () => Kind::Conversation,
     }
 }

@@ -16,11 +16,20 @@ pub struct Scores {
     pub next_step: f32,
     /// Carried out, reversed or retracted by the end.
     pub stale: f32,
+    /// Says where things stand at the end.
+    pub state: f32,
 }
 
-const HEADS: usize = 6;
+impl Scores {
+    /// Dead ends and open work cost the next agent most when they are lost, so they count extra.
+    pub fn worth(&self) -> f32 {
+        self.key + 0.25 * self.dead_end + 0.3 * self.next_step
+    }
+}
 
-/// One row for each feature: six weights for the person's words, then six for all others.
+const HEADS: usize = 7;
+
+/// One row for each feature: a weight for each score for the person's words, then one for all others.
 pub struct Model(Vec<[f32; 2 * HEADS]>);
 
 pub static FITTED: LazyLock<Model> = LazyLock::new(|| Model::parse(include_str!("weights.txt")));
@@ -41,7 +50,7 @@ impl Model {
             let weights = rows.next().map_or(&[][..], |row| &row[offset..]);
             sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight * value);
         });
-        let [key, correction, dead_end, decision, next_step, stale] = sums.map(|sum: f32| 1.0 / (1.0 + (-sum).exp()));
-        Scores { key, correction, dead_end, decision, next_step, stale }
+        let [key, correction, dead_end, decision, next_step, stale, state] = sums.map(|sum: f32| 1.0 / (1.0 + (-sum).exp()));
+        Scores { key, correction, dead_end, decision, next_step, stale, state }
     }
 }

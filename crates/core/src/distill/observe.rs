@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::filing::{Board, states_rule};
-use super::passages::{Source, weight};
+use super::passages::{Passage, Source, weight};
 use super::rank::{NEEDED, RULE};
 use super::words::{Cue, overlap};
 use crate::fact::{Kind, Quote, Voice};
@@ -18,19 +18,22 @@ pub fn add(board: &mut Board) {
             Body::Call(call) if call.outcome == Outcome::Refused => refusal(board, index, call),
             Body::Answer { question, answer } => {
                 let asked = Quote::new("Asked: ", Voice::Agent, &question.clip(200), event.line);
-                board.add(
-                    Kind::Decision,
-                    0.55,
-                    vec![asked, Quote::new(" The user chose: ", Voice::User, &answer.clip(400), event.line)],
-                );
+                // Free text in place of a choice is often a question back.
+                let is_choice = weight(answer) <= 160 && !answer.contains(['?', '？']);
+                let quotes = vec![asked, Quote::new(" The user answered: ", Voice::User, &answer.clip(300), event.line)];
+                board.add(if is_choice { Kind::Decision } else { Kind::Conversation }, 0.35, quotes);
             }
-            Body::Prompt(_) => approval(board, index),
+            Body::Prompt(_) => {
+                approval(board, index);
+                failed_fix(board, index);
+            }
             _ => {}
         }
     }
     reverts(board);
     todos(board);
     checks(board);
+    shipped(board);
     edits(board);
 }
 
@@ -68,6 +71,12 @@ fn refusal(board: &mut Board, index: usize, call: &Call) {
         // A plan approved with a cleared context is recorded just like a refused one.
         _ => return,
     };
+    // What the agent announced just before did not happen.
+    let announced = index
+        .checked_sub(1)
+        .filter(|before| !is_repeated && matches!(events[*before].body, Body::Reply(_)))
+        .map(|before| board.passages_of(before));
+    announced.filter(|passages| passages.len() == 1).into_iter().flatten().for_each(|passage| board.kinds[passage] = None);
     match reason {
         Some(reason) => {
             let kind = board.kinds[reason].unwrap_or(Kind::Correction);
@@ -111,6 +120,29 @@ fn approval(board: &mut Board, index: usize) {
     }
 }
 
+/// A fix that the agent reported, and the person's word that it did not work.
+fn failed_fix(board: &mut Board, index: usize) {
+    let passages = board.context.passages;
+    let own = board.passages_of(index);
+    let is_verdict =
+        |said: &Passage| said.cues.has(Cue::Failed) && !said.cues.any(&[Cue::Maybe, Cue::Approve]) && weight(&said.text) <= 160;
+    let Some(last) = own.start.checked_sub(1).filter(|_| !own.is_empty() && is_verdict(&passages[own.start])) else { return };
+    let report = passages[last].event as usize;
+    if passages[last].source != Source::Report
+        || board.context.settings[report].turn_edits == 0
+        || board.context.settings[index].turns_after == 0
+    {
+        return;
+    }
+    let fixes = board.passages_of(report).filter(|fix| {
+        board.kinds[*fix].is_some() && passages[*fix].cues.any(&[Cue::Fix, Cue::Choice]) && passages[*fix].terms.len() >= 3
+    });
+    if let Some(fix) = fixes.max_by(|a, b| board.scores[*a].decision.total_cmp(&board.scores[*b].decision)) {
+        let quotes = vec![board.take("Tried: ", fix), board.take(" The user then said: ", own.start)];
+        board.add(Kind::DeadEnd, 0.45, quotes);
+    }
+}
+
 /// An edit that a later edit took back, with what the agent said about it.
 fn reverts(board: &mut Board) {
     let (events, passages) = (board.context.events, board.context.passages);
@@ -128,24 +160,32 @@ fn reverts(board: &mut Board) {
             }
         }
     }
-    for (from, to, change) in undone {
+    let mut told = Vec::new();
+    for (from, to, change) in undone.into_iter().filter(|(.., change)| !change.excerpt.is_empty()) {
+        // Without a stated reason, an undone edit is as likely a debug line or a slip.
         let between = board.passages_of(from).end..board.passages_of(to).start;
-        let explains =
-            |index: &usize| board.kinds[*index].is_some() && passages[*index].cues.any(&[Cue::Failed, Cue::Undone, Cue::Retract]);
-        let Some(reason) = between.rev().take(3).filter(explains).max_by_key(|index| passages[*index].terms.len()) else {
+        let explains = |index: &usize| {
+            let said = &passages[*index];
+            let blames = said.cues.has(Cue::Failed)
+                || (said.cues.has(Cue::Undone)
+                    && (said.source == Source::User || said.cues.any(&[Cue::Reason, Cue::Obstacle, Cue::Choice, Cue::Concede])));
+            board.kinds[*index].is_some() && blames && !told.contains(index)
+        };
+        let Some(reason) =
+            between.rev().take(3).filter(explains).max_by(|a, b| board.scores[*a].dead_end.total_cmp(&board.scores[*b].dead_end))
+        else {
             continue;
         };
         let mut quotes = vec![Quote::new("Edit undone in ", Voice::Path, &change.path, events[from].line)];
-        quotes.extend(
-            (!change.excerpt.is_empty()).then(|| Quote::new(": ", Voice::Code, &change.excerpt.clip(100), events[from].line)),
-        );
-        // A rule keeps its own place; the edit then stands without it.
-        if !matches!(board.kinds[reason], Some(Kind::Rule | Kind::Correction)) {
-            quotes.push(board.take(". ", reason));
-        } else {
+        quotes.push(Quote::new(": ", Voice::Code, &change.excerpt.clip(100), events[from].line));
+        told.push(reason);
+        // A correction keeps its own place too.
+        if matches!(board.kinds[reason], Some(Kind::Rule | Kind::Correction)) {
             quotes.push(Quote::new(", after the user said ", Voice::User, &passages[reason].text.clip(80), board.line(reason)));
+        } else {
+            quotes.push(board.take(". ", reason));
         }
-        board.add(Kind::DeadEnd, 0.6, quotes);
+        board.add(Kind::DeadEnd, 0.5, quotes);
     }
 }
 
@@ -171,7 +211,7 @@ fn todos(board: &mut Board) {
             let lead = if todo.status == Status::Started { "In progress: " } else { "" };
             board.add(
                 Kind::NextStep,
-                if rank < 5 { NEEDED } else { 0.2 },
+                if rank < 3 { NEEDED } else { 0.25 },
                 vec![Quote::new(lead, Voice::Agent, &todo.text.clip(240), events[index].line)],
             );
         }
@@ -202,15 +242,26 @@ fn checks(board: &mut Board) {
     }
 }
 
+/// The last commit and the last pull request.
+fn shipped(board: &mut Board) {
+    for (verb, lead) in [("git commit", "Last commit: "), ("gh pr create", "Opened: ")] {
+        let made = calls(board.context.events)
+            .rev()
+            .find(|(_, call)| call.outcome == Outcome::Ok && !call.output.is_empty() && call.subject.contains(verb));
+        made.into_iter()
+            .for_each(|(line, call)| board.add(Kind::Resume, 0.3, vec![Quote::new(lead, Voice::Code, &call.output, line)]));
+    }
+}
+
 fn edits(board: &mut Board) {
     let mut quotes: Vec<Quote> = Vec::new();
     for (line, call) in calls(board.context.events).rev().filter(|(_, call)| call.outcome == Outcome::Ok) {
         for path in call.files_written() {
-            if quotes.len() < 5 && !path.contains("/.claude/plans/") && !quotes.iter().any(|quote| quote.text == path) {
+            if quotes.len() < 3 && !path.contains("/.claude/plans/") && !quotes.iter().any(|quote| quote.text == path) {
                 quotes.push(Quote::new(if quotes.is_empty() { "Last edited: " } else { ", " }, Voice::Path, &path, line));
             }
         }
-        if quotes.len() == 5 {
+        if quotes.len() == 3 {
             break;
         }
     }

@@ -6,7 +6,7 @@ use crate::session::{Action, Body, Event, Outcome};
 use crate::text::{is_cjk, starts_with_any};
 
 /// A passage is closed at the first sentence end past `ENOUGH`, and clipped at `LONGEST`.
-const ENOUGH: usize = 110;
+const ENOUGH: usize = 120;
 const LONGEST: usize = 440;
 
 /// Where a passage comes from.
@@ -34,6 +34,8 @@ pub struct Passage {
     pub is_listed: bool,
     pub is_row: bool,
     pub is_bold: bool,
+    /// Whether it opens with a word that points back, such as "That".
+    pub leans: bool,
     /// Its place in its message, and how many passages that has.
     pub index: u16,
     pub siblings: u16,
@@ -45,6 +47,7 @@ pub fn cut(events: &[Event], recent: usize) -> Vec<Passage> {
     let old = events.iter().rposition(|event| {
         room.checked_sub(event.body.text().map_or(0, |text| text.len())).inspect(|left| room = *left).is_none()
     });
+    let last_reply = events.iter().rposition(|event| matches!(event.body, Body::Reply(_)));
     let mut passages = Vec::new();
     for (index, event) in events.iter().enumerate() {
         let is_typed =
@@ -61,6 +64,7 @@ pub fn cut(events: &[Event], recent: usize) -> Vec<Passage> {
         let (source, whole, text) = match &event.body {
             Body::Prompt(text) | Body::Feedback(text) => (Source::User, text, &**text),
             Body::Reply(text) => (if ends_turn() { Source::Report } else { Source::Aside }, text, &**text),
+            Body::Plan(_) if is_replaced(&events[index + 1..]) => continue,
             Body::Plan(text) => (Source::Plan, text, &**text),
             Body::Compaction(text) => (Source::Compaction, text, &**text),
             Body::Notice(text) => (Source::Notice, text, &text[..text.floor_char_boundary(3000)]),
@@ -78,6 +82,8 @@ pub fn cut(events: &[Event], recent: usize) -> Vec<Passage> {
             open: None,
             heading: Cues::default(),
             is_lead: false,
+            last_line: 0,
+            is_final: Some(index) == last_reply,
         };
         cutter.message(text);
         let count = passages.len() - start;
@@ -122,6 +128,7 @@ struct Open {
     is_listed: bool,
     is_row: bool,
     is_bold: bool,
+    leans: bool,
     /// Whether something was left out after it.
     has_gap: bool,
 }
@@ -135,12 +142,20 @@ struct Cutter<'a> {
     heading: Cues,
     /// Whether the open passage is only a heading or a lead-in so far.
     is_lead: bool,
+    last_line: usize,
+    /// Whether this is the message that the session was cut off at, in which an intention is news.
+    is_final: bool,
 }
 
 impl Cutter<'_> {
     fn message(&mut self, text: &str) {
         // A person's short message is one thought, however it is laid out.
         let is_one = self.source == Source::User && weight(text) <= LONGEST;
+        let text = if text.contains("[Image #") {
+            crate::text::without_spans(text, "[Image #", "]").into()
+        } else {
+            std::borrow::Cow::from(text)
+        };
         let mut fence: Option<&str> = None;
         let mut lines = text.lines().map(str::trim).peekable();
         while let Some(line) = lines.next() {
@@ -158,7 +173,7 @@ impl Cutter<'_> {
             } else if is_one {
                 sentences(line).for_each(|sentence| self.add(sentence));
             } else if !line.contains(char::is_alphanumeric)
-                || starts_with_any(line, &["Co-Authored-By", "Co-authored-by", "🤖", "`★"])
+                || starts_with_any(line, &["Co-Authored-By", "Co-authored-by", "🤖", "`★", "::"])
             {
                 if !self.is_lead {
                     self.close();
@@ -167,7 +182,10 @@ impl Cutter<'_> {
                 self.line(line, lines.peek().is_none());
             }
         }
-        if self.is_lead && self.source != Source::User {
+        if self.is_lead
+            && self.source != Source::User
+            && self.open.as_ref().is_some_and(|open| !self.is_final && open.terms.len() < 9)
+        {
             self.open = None;
         }
         self.close();
@@ -181,14 +199,16 @@ impl Cutter<'_> {
                 && unmarked.ends_with("**")
                 && unmarked.matches("**").count() == 2
                 && weight(unmarked) < 80);
-        let plain = unmarked.replace("**", "");
+        let plain = without_bold(unmarked);
         let plain = plain.trim_matches(['|', ' ']);
         let length = self.open.as_ref().map_or(0, |open| weight(&open.text));
-        // Commit messages are wrapped by hand, and short list items belong together.
-        let is_wrapped = !is_listed
-            && !is_title
-            && self.open.as_ref().is_some_and(|open| !open.text.ends_with(['.', '!', '?', '。']))
-            && self.source == Source::Commit;
+        // Pasted text and commit messages come wrapped by hand, and short list items belong together.
+        let is_unfinished =
+            self.open.as_ref().is_some_and(|open| !open.is_row && !open.text.ends_with(['.', '!', '?', ':', '。']));
+        let runs_on = self.last_line >= 60
+            && (plain.starts_with(char::is_lowercase) || matches!(self.source, Source::Commit | Source::User));
+        let is_wrapped = !is_listed && !is_title && is_unfinished && runs_on && length < LONGEST;
+        self.last_line = line.len();
         let is_short_item = (is_listed || is_row) && length < ENOUGH && length + weight(plain) < 2 * ENOUGH;
         if is_title && self.is_lead {
             self.open = None;
@@ -205,15 +225,19 @@ impl Cutter<'_> {
         for sentence in sentences(plain) {
             let mut terms = Vec::new();
             let cues = words::read(sentence, &mut terms);
-            let announces = is_last && sentence.ends_with([':', '：']) && !cues.any(&[Cue::Reason, Cue::Choice, Cue::Cause]);
+            // A last sentence that ends in a colon announces a tool call, in any language.
+            let announces = is_last && sentence.ends_with([':', '：']);
+            let has_news = cues.any(&[Cue::Choice, Cue::Undone]) && terms.len() >= 3
+                || (!cues.has(Cue::Narration) && (cues.any(&[Cue::Reason, Cue::Cause]) || terms.len() >= 9));
+            let is_narration = (announces || cues.has(Cue::Narration))
+                && !has_news
+                && !(self.is_final && terms.len() >= 3 && !sentence.contains("et me "));
             let is_filler = terms.len() < 2
-                && sentence.len() < 24
+                && sentence.len() < 16
                 && sentence.ends_with(['!', '.'])
                 && self.open.is_none()
-                && !cues.any(&[Cue::Failed, Cue::Undone, Cue::Done]);
-            if matches!(self.source, Source::Report | Source::Aside)
-                && (announces || is_filler || (cues.has(Cue::Narration) && !cues.any(&[Cue::Choice, Cue::Undone])))
-            {
+                && !cues.any(&[Cue::Failed, Cue::Undone, Cue::Done, Cue::Retract]);
+            if matches!(self.source, Source::Report | Source::Aside) && (is_narration || is_filler) {
                 self.open.iter_mut().for_each(|open| open.has_gap = true);
                 continue;
             }
@@ -246,7 +270,7 @@ impl Cutter<'_> {
     }
 
     fn append(&mut self, sentence: &str, cues: Cues, terms: Vec<Term>) {
-        let open = self.open.get_or_insert_default();
+        let open = self.open.get_or_insert_with(|| Open { leans: cues.has(Cue::Refers), ..Open::default() });
         if !open.text.is_empty() {
             open.text.push_str(if std::mem::take(&mut open.has_gap) {
                 " … "
@@ -263,7 +287,7 @@ impl Cutter<'_> {
 
     fn close(&mut self) {
         self.is_lead = false;
-        let Some(Open { text, cues, mut terms, is_listed, is_row, is_bold, .. }) = self.open.take() else { return };
+        let Some(Open { text, cues, mut terms, is_listed, is_row, is_bold, leans, .. }) = self.open.take() else { return };
         terms.sort_unstable();
         terms.dedup();
         terms.shrink_to_fit();
@@ -278,6 +302,7 @@ impl Cutter<'_> {
             is_listed,
             is_row,
             is_bold,
+            leans,
             index: 0,
             siblings: 0,
         });
@@ -293,4 +318,19 @@ fn without_marker(line: &str) -> &str {
     } else {
         line
     }
+}
+
+/// Whether a plan was turned down and another followed.
+fn is_replaced(after: &[Event]) -> bool {
+    let is_refused = after.first().and_then(|next| next.body.call()).is_some_and(|call| call.outcome == Outcome::Refused);
+    is_refused && after.iter().any(|later| matches!(later.body, Body::Plan(_)))
+}
+
+/// A line without the `**` of bold type; those in code and in globs stay.
+fn without_bold(line: &str) -> String {
+    let pieces = line
+        .split('`')
+        .enumerate()
+        .map(|(index, piece)| if index % 2 == 0 && !piece.contains("**/") { piece.replace("**", "") } else { piece.into() });
+    pieces.collect::<Vec<_>>().join("`")
 }

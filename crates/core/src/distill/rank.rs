@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::features::Context;
 use super::filing::Candidate;
-use crate::fact::Fact;
+use crate::fact::{Fact, Kind};
 
 /// Facts valued from here up are kept whatever their length.
 pub const NEEDED: f32 = 2.0;
@@ -18,6 +18,7 @@ const MOST: usize = 1200;
 
 pub fn rank(context: &Context, candidates: Vec<Candidate>) -> Vec<Fact> {
     let mut covered = FxHashSet::default();
+    let mut filed = FxHashSet::default();
     let mut said: FxHashSet<&[u32]> = FxHashSet::default();
     let worth = |candidate: &Candidate, covered: &FxHashSet<u32>| {
         let (mut all, mut new) = (0.01, 0.01);
@@ -31,9 +32,9 @@ pub fn rank(context: &Context, candidates: Vec<Candidate>) -> Vec<Fact> {
             value if value >= NEEDED => value,
             value => {
                 value
-                    * (tune("F", 0.15) + new / all).powf(tune("A", 1.0))
+                    * (tune("F", 0.15) + new / all).powf(tune("A", 0.7))
                     * 0.8
-                    * (60.0 / (length as f32 + 60.0)).powf(tune("B", 0.8))
+                    * (60.0 / (length as f32 + 60.0)).powf(tune("B", 0.7))
             }
         }
     };
@@ -46,14 +47,13 @@ pub fn rank(context: &Context, candidates: Vec<Candidate>) -> Vec<Fact> {
         let now = worth(candidate, &covered);
         if now.to_bits() < before && queue.peek().is_some_and(|(next, _)| now.to_bits() < *next) {
             queue.push((now.to_bits(), index));
-        } else if said.insert(&candidate.terms) || (candidate.terms.len() < 2 && now >= NEEDED) {
+        } else if said.insert(&candidate.terms)
+            || (candidate.fact.kind != Kind::Conversation && !filed.contains(&candidate.fact.text()))
+        {
+            filed.extend((candidate.fact.kind != Kind::Conversation).then(|| candidate.fact.text()));
             covered.extend(&candidate.terms);
             values[index] = Some(now);
         }
     }
     candidates.into_iter().zip(values).filter_map(|(candidate, value)| Some(Fact { value: value?, ..candidate.fact })).collect()
-}
-
-pub fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }

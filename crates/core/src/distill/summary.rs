@@ -38,14 +38,28 @@ fn requests(board: &mut Board, ending: Ending) {
         .filter(|first| matches!(first.source, Source::Plan | Source::Compaction))
         .map(|first| first.event as usize);
     let first = opening.or(prompts.iter().copied().find(sets_task));
-    let current = prompts.iter().copied().rfind(sets_task).filter(|current| Some(*current) > first);
+    // A question is a task only if it led to work, and a task long ago is not the current one.
+    let led_to_work = |index: &usize| {
+        events[*index + 1..]
+            .iter()
+            .take_while(|event| !event.body.is_prompt())
+            .any(|event| event.body.call().is_some_and(|call| !call.changes.is_empty()))
+    };
+    let is_question = |index: &usize| passages[board.passages_of(*index).end - 1].text.ends_with(['?', '？']);
+    let current = prompts
+        .iter()
+        .copied()
+        .rev()
+        .take(4)
+        .find(|index| sets_task(index) && (!is_question(index) || led_to_work(index)))
+        .filter(|current| Some(*current) > first);
     let last = prompts.last().copied();
     let is_answered = ending == Ending::Finished;
     let asked_last = if is_answered { "Asked last: " } else { "Asked last, not answered: " };
     let shown = [
         (
             first,
-            if current.is_some() {
+            if current.is_some() || prompts.len() > 6 {
                 "Began with: "
             } else if first == last && !is_answered {
                 "Goal, not finished: "
@@ -73,11 +87,13 @@ fn requests(board: &mut Board, ending: Ending) {
             quotes.extend(asked.map(|asked| board.take(", in reply to: ", asked)));
         }
         if !quotes.is_empty() {
-            board.add(
-                Kind::Summary,
-                NEEDED + if Some(event) == last && !is_answered { 0.9 } else { 0.8 - rank as f32 * 0.05 },
-                quotes,
-            );
+            let value = match rank {
+                _ if Some(event) == last && !is_answered => NEEDED + 0.9,
+                2 => 0.2,
+
+                _ => NEEDED + 0.7 + rank as f32 * 0.1,
+            };
+            board.add(Kind::Summary, value, quotes);
         }
     }
 }
@@ -96,7 +112,7 @@ fn request(board: &mut Board, event: usize, lead: &'static str, has_rule: bool) 
     let is_short = |passage: &usize| {
         let before = length;
         length += weight(&passages[*passage].text);
-        before < 260
+        before < 120
     };
     let mut chosen: Vec<usize> = free.into_iter().take(3).take_while(is_short).collect();
     chosen.sort_unstable();
@@ -129,15 +145,16 @@ fn split_rules(board: &mut Board, passage: usize, lead: &'static str) -> Vec<Quo
     vec![quote(lead, rest)]
 }
 
-/// The best of what the agent reported last.
+/// What the agent reported last.
 fn last_report(board: &mut Board) {
     let passages = board.context.passages;
     let Some(last) = passages.iter().rposition(|passage| passage.source == Source::Report) else { return };
     let own = board.passages_of(passages[last].event as usize);
-    let mut free: Vec<usize> = own.clone().filter(|passage| board.kinds[*passage] == Some(Kind::Conversation)).collect();
-    free.sort_by(|a, b| board.scores[*b].key.total_cmp(&board.scores[*a].key));
-    for (rank, passage) in free.into_iter().take(5).enumerate() {
-        let value = if rank == 0 { NEEDED } else { board.scores[passage].key };
+    let free: Vec<usize> =
+        own.filter(|passage| matches!(board.kinds[*passage], Some(Kind::Conversation | Kind::Summary))).collect();
+    let best = free.iter().copied().max_by(|a, b| board.scores[*a].key.total_cmp(&board.scores[*b].key));
+    for passage in free {
+        let value = board.scores[passage].worth() + if Some(passage) == best { 0.3 } else { 0.0 };
         let quote = board.take("Last report: ", passage);
         board.add(Kind::Summary, value, vec![quote]);
     }
@@ -154,14 +171,15 @@ fn failure(board: &mut Board, ending: Ending) {
         let family = check.or(shell::work(&call.subject).pop()).map(|stage| stage.split(' ').take(2).collect::<String>());
         let Some(family) = family.filter(|_| call.action == Action::Shell) else { continue };
         // Anything but a test or a build counts only if the session stopped right at it.
-        let matters = check.is_some() || (age < 4 && ending != Ending::Finished);
+        let matters = check.is_some() || (age < 3 && ending != Ending::Finished);
         match call.outcome {
-            Outcome::Ok if check.is_some() && ending == Ending::Finished => return,
+            Outcome::Ok if check.is_some() && (ending == Ending::Finished || !passed.is_empty()) => return,
+            Outcome::Ok if check.is_none() => {}
             Outcome::Ok => passed.push(family),
             Outcome::Failed if matters && !passed.contains(&family) => {
                 let mut quotes =
                     vec![subject(if edited { "Failed, and not rerun since the last edit: " } else { "Failing: " }, call, line)];
-                quotes.extend((!call.error.is_empty()).then(|| Quote::new(": ", Voice::Code, &call.error, line)));
+                quotes.extend((!call.output.is_empty()).then(|| Quote::new(": ", Voice::Code, &call.output, line)));
                 return board.add(Kind::Summary, if ending == Ending::Finished && age > 10 { 0.2 } else { NEEDED + 0.6 }, quotes);
             }
             _ => {}
@@ -177,9 +195,13 @@ fn in_flight(board: &mut Board) {
         .rev()
         .filter(|passage| matches!(passages[*passage].source, Source::Aside | Source::Report))
         .collect();
-    let free: Vec<usize> = said.into_iter().take(3).filter(|passage| board.kinds[*passage] == Some(Kind::Conversation)).collect();
-    for (rank, passage) in free.into_iter().enumerate() {
-        let value = if rank == 0 { NEEDED + 0.4 } else { board.scores[passage].key };
+    let free: Vec<usize> = said
+        .into_iter()
+        .take(3)
+        .filter(|passage| matches!(board.kinds[*passage], Some(Kind::Conversation | Kind::Summary)))
+        .collect();
+    for (rank, passage) in free.into_iter().enumerate().rev() {
+        let value = if rank == 0 { NEEDED + 0.4 } else { board.scores[passage].worth() + 0.1 };
         let quote = board.take("In flight: ", passage);
         board.add(Kind::Summary, value, vec![quote]);
     }

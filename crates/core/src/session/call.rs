@@ -12,9 +12,9 @@ pub struct Call {
     /// The command, path or task that it acted on.
     pub subject: Clean,
     pub outcome: Outcome,
-    /// The lines of a failure's output that say what went wrong.
+    /// The few lines of its output that matter: what went wrong, or what it committed or opened.
     #[serde(default, skip_serializing_if = "str::is_empty")]
-    pub error: Clean,
+    pub output: Clean,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
 }
@@ -110,6 +110,6 @@ impl Call {
         let outcome = Clean::fixed(self.outcome.remark().unwrap_or_default());
         let head = Clean::join([&self.name, &self.subject, &outcome].into_iter().filter(|part| !part.is_empty()), " ");
         let excerpts = self.changes.iter().map(|change| &change.excerpt);
-        Clean::join([&head].into_iter().chain(excerpts).chain([&self.error]).filter(|part| !part.is_empty()), "\n")
+        Clean::join([&head].into_iter().chain(excerpts).chain([&self.output]).filter(|part| !part.is_empty()), "\n")
     }
 }

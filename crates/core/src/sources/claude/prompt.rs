@@ -5,7 +5,7 @@ use crate::redact::{Clean, Redactor};
 use crate::session::{Action, Body, Outcome};
 use crate::sources::shared::calls;
 use crate::sources::shared::draft::{Finish, key, said};
-use crate::sources::shared::failure;
+use crate::sources::shared::output::shows_failure;
 use crate::text::{between, starts_with_any, tagged, without_spans};
 
 /// Built-in commands whose argument is a request rather than a setting.
@@ -54,7 +54,7 @@ pub fn steps(text: &str, origin: &str, kind: fn(Clean) -> Body, steps: &mut Vec<
         steps.push(Step::Call(key("!"), Box::new(calls::bare("!", Action::Shell, command, redactor))));
     } else if starts_with_any(text, &["<bash-stdout>", "<bash-stderr>"]) {
         let output = ["bash-stdout", "bash-stderr"].map(|tag| tagged(text, tag).unwrap_or_default()).join("\n");
-        let outcome = if failure::shows(tagged(text, "bash-stderr").unwrap_or_default()) { Outcome::Failed } else { Outcome::Ok };
+        let outcome = if shows_failure(tagged(text, "bash-stderr").unwrap_or_default()) { Outcome::Failed } else { Outcome::Ok };
         steps.push(Step::ShellOutput(Box::new(Finish::new(outcome, &output, redactor))));
     } else if let Some(plan) = text.strip_prefix("Implement the following plan:") {
         say(Body::Plan, before_pointer(plan));

@@ -104,7 +104,7 @@ impl<'a> Timeline<'a> {
                     action: Action::Edit,
                     subject,
                     outcome: Outcome::Ok,
-                    error: Clean::default(),
+                    output: Clean::default(),
                     changes,
                 });
             }

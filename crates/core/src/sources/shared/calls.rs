@@ -135,7 +135,7 @@ pub fn call(name: &str, args: &Args, redactor: &Redactor) -> Call {
 
 pub fn bare(name: &str, action: Action, subject: &str, redactor: &Redactor) -> Call {
     let subject = redactor.clean(subject.trim()).clip(COMMAND_LIMIT);
-    Call { name: redactor.clean(name), action, subject, outcome: Outcome::Pending, error: Clean::default(), changes: Vec::new() }
+    Call { name: redactor.clean(name), action, subject, outcome: Outcome::Pending, output: Clean::default(), changes: Vec::new() }
 }
 
 fn first<'a, const N: usize>(fields: [&'a Any; N]) -> &'a str {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::calls::{self, Args};
-use super::failure;
+use super::output;
 use crate::error::{Error, Result, refuse};
 use crate::redact::{Clean, Redactor};
 use crate::session::{Action, Body, Call, Change, Event, Outcome, Session, Tool};
@@ -51,24 +51,28 @@ pub fn provider_error(text: &str, is_limit: bool, redactor: &Redactor) -> Body {
 /// How a call ended.
 pub struct Finish {
     pub outcome: Outcome,
-    /// With [`Outcome::Ok`], the signs of a failure that the exit code did not show.
-    pub error: Clean,
+    pub output: Clean,
+    /// Whether the output shows a failure that the outcome does not.
+    looks_failed: bool,
     pub changes: Vec<Change>,
 }
 
 impl Finish {
     pub fn new(outcome: Outcome, output: &str, redactor: &Redactor) -> Self {
-        let telling = matches!(outcome, Outcome::Failed | Outcome::Denied) || (outcome == Outcome::Ok && failure::shows(output));
-        Self { outcome, error: if telling { failure::excerpt(output, redactor) } else { Clean::default() }, changes: Vec::new() }
+        let looks_failed = outcome == Outcome::Ok && output::shows_failure(output);
+        let output = match outcome {
+            _ if looks_failed => output::failure(output, redactor),
+            Outcome::Failed | Outcome::Denied => output::failure(output, redactor),
+            _ => output::receipt(output, redactor),
+        };
+        Self { outcome, output, looks_failed, changes: Vec::new() }
     }
 
     pub fn apply(self, call: &mut Call) {
-        let is_hidden = self.outcome == Outcome::Ok
-            && !self.error.is_empty()
-            && call.action == Action::Shell
-            && crate::shell::hides_failure(&call.subject);
+        let is_hidden = self.looks_failed && call.action == Action::Shell && crate::shell::hides_failure(&call.subject);
         call.outcome = if is_hidden { Outcome::Failed } else { self.outcome };
-        call.error = if call.outcome == Outcome::Ok { Clean::default() } else { self.error };
+        let is_receipt = !self.looks_failed && crate::text::contains_any(&call.subject, &["git commit", "gh pr create"]);
+        call.output = if call.outcome != Outcome::Ok || is_receipt { self.output } else { Clean::default() };
         if !self.changes.is_empty() {
             call.changes = self.changes;
         }

@@ -2,7 +2,7 @@
 
 pub mod calls;
 pub mod draft;
-pub mod failure;
 pub mod json;
 pub mod lines;
+pub mod output;
 pub mod sqlite;

@@ -1,4 +1,4 @@
-//! Finding, in a command's output, the lines that say what went wrong.
+//! Finding the few lines of a command's output that matter.
 
 use crate::redact::{Clean, Redactor};
 use crate::text::{contains_any, starts_with_any};
@@ -6,7 +6,7 @@ use crate::text::{contains_any, starts_with_any};
 const LIMIT: usize = 640;
 
 /// Whether output shows a failure, whatever the exit code said.
-pub fn shows(output: &str) -> bool {
+pub fn shows_failure(output: &str) -> bool {
     let hinted = ["FAIL", "rror", "fail", "panic", "not ok", "ERR"]
         .iter()
         .any(|hint| memchr::memmem::find(output.as_bytes(), hint.as_bytes()).is_some());
@@ -18,11 +18,12 @@ pub fn shows(output: &str) -> bool {
 }
 
 /// The failing tests and the error lines, or else how the output ended.
-pub fn excerpt(output: &str, redactor: &Redactor) -> Clean {
+pub fn failure(output: &str, redactor: &Redactor) -> Clean {
     redactor.excerpt(output, |output| {
         let lines: Vec<&str> =
             output.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric) && !is_framing(line)).collect();
-        let kinds: [(fn(&str) -> bool, usize); 4] = [(names_test, 5), (is_error, 3), (is_located, 2), (counts_failures, 1)];
+        type IsKind = fn(&str) -> bool;
+        let kinds: [(IsKind, usize); 5] = [(names_test, 5), (is_error, 3), (is_located, 2), (compares, 2), (counts_failures, 1)];
         let mut picked: Vec<usize> = Vec::new();
         for (is_kind, most) in kinds {
             let mut room = most;
@@ -43,6 +44,19 @@ pub fn excerpt(output: &str, redactor: &Redactor) -> Clean {
         };
         picked.iter().map(|index| clip(lines[*index])).collect::<Vec<_>>().join("\n")
     })
+}
+
+/// Git's `[branch hash] subject` line, and the address of a new pull request.
+pub fn receipt(output: &str, redactor: &Redactor) -> Clean {
+    let is_hash = |word: &str| word.len() >= 7 && word.bytes().all(|b| b.is_ascii_hexdigit());
+    let is_commit = |line: &str| {
+        line.strip_prefix('[').and_then(|rest| rest.split_once("] ")?.0.rsplit_once(' ')).is_some_and(|(_, hash)| is_hash(hash))
+    };
+    let is_receipt = |line: &&str| is_commit(line) || (line.starts_with("https://") && line.contains("/pull/"));
+    if output.len() > 8000 || !output.lines().any(|line| is_receipt(&line)) {
+        return Clean::default();
+    }
+    redactor.excerpt(output, |output| output.lines().rev().find(is_receipt).unwrap_or_default().to_owned()).clip(160)
 }
 
 /// Lines that clients wrap around output.
@@ -71,7 +85,7 @@ fn is_framing(line: &str) -> bool {
 }
 
 fn names_test(line: &str) -> bool {
-    starts_with_any(line, &["--- FAIL", "FAIL ", "FAIL: ", "FAILED ", "not ok ", "[FAIL]", "Failed! "])
+    starts_with_any(line, &["--- FAIL", "FAIL ", "FAIL: ", "FAILED ", "not ok ", "[FAIL]", "(fail) ", "Failed! "])
         || line.ends_with("... FAILED")
 }
 
@@ -82,7 +96,7 @@ fn is_error(line: &str) -> bool {
         && line != "Error: (none)";
     is_exception
         || starts_with_any(line, &["error:", "error[", "ERROR:", "fatal:", "panic:", "npm ERR!", "npm error", "E   "])
-        || contains_any(line, &[": error:", ": error TS", ": error CS", " - error TS", "' panicked at "])
+        || contains_any(line, &[": error:", ": error TS", ": error CS", ": error MSB", " - error TS", "' panicked at "])
 }
 
 /// `cart_test.go:31: want 2, got 3`, or a stack frame in a test.
@@ -93,10 +107,14 @@ fn is_located(line: &str) -> bool {
     })
 }
 
+fn compares(line: &str) -> bool {
+    line.contains(':') && starts_with_any(line, &["Expected", "Received", "Actual", "left:", "right:"])
+}
+
 /// `Tests: 1 failed, 229 passed`.
 fn counts_failures(line: &str) -> bool {
     line.len() < 160
-        && [" failed", " failing"].iter().filter_map(|word| line.split_once(word)).any(|(before, _)| {
+        && line.split_once(" fail").is_some_and(|(before, _)| {
             before.rsplit(' ').next().and_then(|number| number.parse::<u32>().ok()).is_some_and(|failures| failures > 0)
         })
 }
