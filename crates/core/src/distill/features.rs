@@ -10,6 +10,7 @@ use crate::session::{Body, Event, Outcome};
 #[derive(Clone, Copy, Default)]
 struct Usage {
     messages: u32,
+    rarity: f32,
     first: u32,
     last: u32,
     by_user: bool,
@@ -55,12 +56,13 @@ impl<'a> Context<'a> {
             }
         }
         let messages = passages.iter().filter(|passage| passage.index == 0).count() as f32;
+        usage.values_mut().for_each(|used| used.rarity = ((messages + 1.0) / used.messages as f32).ln());
         Self { events, passages, settings: settings(events, passages), usage, messages, is_cut_off }
     }
 
     /// How much a term tells: more if few messages have it.
     pub fn rarity(&self, term: Term) -> f32 {
-        ((self.messages + 1.0) / self.usage.get(&term).map_or(1.0, |used| used.messages as f32)).ln()
+        self.usage.get(&term).map_or_else(|| (self.messages + 1.0).ln(), |used| used.rarity)
     }
 
     /// Gives `put` each feature's name and value, always in the same order.
@@ -140,10 +142,10 @@ impl<'a> Context<'a> {
     }
 
     fn topic(&self, passage: &Passage, put: &mut impl FnMut(&'static str, f32)) {
-        let total = passage.terms.iter().map(|term| self.rarity(*term)).sum::<f32>() + 4.0;
-        let share = |test: &dyn Fn(&Usage) -> bool| {
-            passage.terms.iter().filter(|term| test(&self.usage[term])).map(|term| self.rarity(*term)).sum::<f32>() / total
-        };
+        let uses: Vec<Usage> = passage.terms.iter().map(|term| self.usage[term]).collect();
+        let total = uses.iter().map(|used| used.rarity).sum::<f32>() + 4.0;
+        let share =
+            |test: &dyn Fn(&Usage) -> bool| uses.iter().filter(|used| test(used)).map(|used| used.rarity).sum::<f32>() / total;
         let echo = |other: Option<u32>| {
             other.map_or(0.0, |other| {
                 shared(&passage.terms, &self.passages[other as usize].terms).map(|term| self.rarity(term)).sum::<f32>() / total

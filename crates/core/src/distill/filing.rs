@@ -108,8 +108,7 @@ impl<'a> Board<'a> {
 
     /// A filed passage that points back ("That fails because…") takes the one before it along.
     fn join_antecedents(&mut self) {
-        for (index, passage) in self.context.passages.iter().enumerate().filter(|(_, passage)| passage.leans && passage.index > 0)
-        {
+        for (index, _) in self.context.passages.iter().enumerate().filter(|(_, passage)| passage.leans && passage.index > 0) {
             if let (Some(kind @ (Kind::DeadEnd | Kind::Decision)), Some(Kind::Conversation | Kind::Summary)) =
                 (self.kinds[index], self.kinds[index - 1])
             {
@@ -161,17 +160,29 @@ fn kind(context: &Context, passage: &Passage, scores: &Scores) -> Kind {
 fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
     // A long message is mostly pasted, and its imperatives are someone else's.
     let is_own = passage.siblings <= 4;
-    let objects = passage.cues.has(Cue::Pushback) && !passage.cues.has(Cue::Unsure);
-    let is_typed = passage.text.bytes().filter(|b| b"/\\{}()=|_:".contains(b)).count() * 25 < passage.text.len() + 50;
-    let is_statement = is_own && is_typed && passage.terms.len() >= 2 && !passage.text.contains(['?', '？']);
+    let cues = passage.cues;
+    // People type few symbols and names, while review comments and logs are full of them.
+    let is_name = |word: &&str| {
+        word.contains(['/', '_', '(', '='])
+            || word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+    };
+    let is_typed = is_own && passage.text.split(' ').filter(is_name).count() <= 2 && passage.terms.len() >= 2;
+    let objects = is_typed && cues.has(Cue::Pushback) && !cues.has(Cue::Unsure);
+    let is_statement = !passage.text.contains(['?', '？']);
     // "Yes, and …" adds to the task, unless a "but" follows.
-    let agrees = passage.cues.has(Cue::Approve) && !passage.cues.has(Cue::Contrast);
+    let insists = is_typed
+        && is_statement
+        && passage.siblings == 1
+        && !cues.has(Cue::Maybe)
+        && (cues.has(Cue::Contrast) || !cues.has(Cue::Approve));
     match () {
         () if is_own && states_rule(&passage.text) => Kind::Rule,
-        () if is_feedback && !passage.text.ends_with(['?', '？']) => Kind::Correction,
-        () if is_statement && objects && (scores.correction >= 0.3 || passage.cues.has(Cue::Choice)) => Kind::Correction,
-        () if is_statement && !agrees && scores.correction >= 0.62 => Kind::Correction,
-        () if is_own && is_typed && objects && scores.correction >= 0.62 => Kind::Correction,
+        () if is_feedback && passage.siblings <= 2 && !passage.text.ends_with(['?', '？']) => Kind::Correction,
+        () if objects && is_statement && (scores.correction >= 0.3 || cues.has(Cue::Choice)) => Kind::Correction,
+        () if objects && scores.correction >= 0.7 => Kind::Correction,
+        () if insists && scores.correction >= 0.55 && cues.any(&[Cue::Prefer, Cue::Choice, Cue::Undone, Cue::Contrast]) => {
+            Kind::Correction
+        }
         () => Kind::Conversation,
     }
 }
@@ -195,26 +206,37 @@ fn agents_kind(passage: &Passage, scores: &Scores, setting: &Setting) -> Kind {
     let is_settled =
         !is_question && !passage.is_row && passage.terms.len() >= 3 && !cues.has(Cue::Offer) && !passage.heading.has(Cue::Maybe);
     let is_setback = cues.has(Cue::Failed) && cues.any(&[Cue::Tried, Cue::Undone, Cue::Retract])
-        || cues.has(Cue::Tried) && cues.any(&[Cue::Undone, Cue::Obstacle, Cue::Retract]);
+        || cues.has(Cue::Tried)
+            && cues.any(&[Cue::Undone, Cue::Obstacle, Cue::Retract])
+            && (cues.has(Cue::Contrast) || !cues.any(&[Cue::Fix, Cue::Done]));
     let rules_out =
         cues.has(Cue::Failed) && !cues.any(&[Cue::Fix, Cue::Done, Cue::Maybe]) && !passage.is_listed && passage.terms.len() >= 6;
+    // A bare entry in a list of changes is work done, not a choice made.
+    let is_routine =
+        cues.has(Cue::Routine) || (passage.is_listed && !cues.any(&[Cue::Reason, Cue::Decided]) && scores.decision < 0.6);
     let has_grounds = cues.any(&[Cue::Reason, Cue::Choice]);
     let is_chosen = (cues.has(Cue::Decided) && has_grounds && scores.decision >= 0.1)
         || (cues.has(Cue::Choice) && scores.decision >= if cues.any(&[Cue::Reason, Cue::Fix, Cue::Done]) { 0.4 } else { 0.55 });
     match () {
         () if !is_settled => Kind::Conversation,
         () if passage.source != Source::Commit
-            && ((is_setback && scores.dead_end >= 0.08) || (rules_out && scores.dead_end >= 0.22)) =>
+            && ((is_setback && scores.dead_end >= 0.08) || (rules_out && scores.dead_end >= 0.15)) =>
         {
             Kind::DeadEnd
         }
         () if is_chosen
+            && !is_routine
             && !cues.any(&[Cue::Maybe, Cue::Narration, Cue::Cause, Cue::Failed, Cue::Broken])
             && scores.stale <= 0.2 =>
         {
             Kind::Decision
         }
-        () if scores.state >= 0.1 && scores.stale < 0.15 && setting.turns_after <= 4 && passage.source != Source::Commit => {
+        () if scores.state >= 0.1
+            && !cues.has(Cue::Next)
+            && setting.turns_after <= 4
+            && (setting.edits_after == 0 || cues.has(Cue::Shipped))
+            && passage.source != Source::Commit =>
+        {
             Kind::Summary
         }
 

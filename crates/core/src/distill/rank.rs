@@ -28,15 +28,9 @@ pub fn rank(context: &Context, candidates: Vec<Candidate>) -> Vec<Fact> {
             new += if covered.contains(term) { 0.0 } else { rarity };
         }
         let length: usize = candidate.fact.quotes.iter().map(|quote| quote.lead.len() + quote.text.chars().count()).sum();
-        match candidate.fact.value {
-            value if value >= NEEDED => value,
-            value => {
-                value
-                    * (tune("F", 0.15) + new / all).powf(tune("A", 0.7))
-                    * 0.8
-                    * (60.0 / (length as f32 + 60.0)).powf(tune("B", 0.7))
-            }
-        }
+        let (novelty, brevity) = (0.02 + new / all, 60.0 / (length as f32 + 60.0));
+        let value = candidate.fact.value;
+        if value >= NEEDED { value } else { 0.8 * value * (novelty * brevity).powf(0.7) }
     };
     // A positive float orders as its bits do. Worth only falls, so a stale entry is just put back.
     let mut queue: BinaryHeap<(u32, usize)> =

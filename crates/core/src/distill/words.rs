@@ -36,7 +36,9 @@ cues! {
     Design,
     Contrast,
     Done,
-    Shipped,
+/// Housekeeping, which nobody decided.
+Routine,
+Shipped,
     Next,
     Deferred,
     Offer,

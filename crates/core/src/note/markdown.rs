@@ -12,6 +12,9 @@ pub fn inert(text: &str) -> String {
     if text.starts_with(['#', '>', '=', '+', '-', '|']) || text.starts_with("~~~") {
         out.push('\\');
     }
+    if !text.bytes().any(|b| b"`<[".contains(&b)) {
+        return out + text;
+    }
     let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``") && !text.contains("\\`");
     let mut is_code = false;
     for (at, c) in text.char_indices() {

@@ -92,14 +92,13 @@ pub fn secret_after(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let follows = &text[offset(text, value) + value.len()..];
     let alone = follows.trim_start_matches([' ', '\t']).chars().next().is_none_or(|c| c == '\n' || c == '#');
     let literal = quoted || tie == Tie::Literal || (tie == Tie::Setting && alone);
-    let is_code = !quoted && (follows.starts_with(['(', '[', '{']) || is_reference(value));
+    let is_code =
+        !quoted && (follows.starts_with(['(', '[', '{']) || is_reference(value) || (tie != Tie::Literal && is_type(value)));
+    let is_path = (starts_with_any(value, &["/", "./", "../", "~/", "http"]) && !looks_random(value))
+        || value.get(1..3) == Some(":\\")
+        || value.get(1..3) == Some(":/");
     let secret = match class {
-        _ if is_code
-            || is_placeholder(value)
-            || starts_with_any(value, &["/", "./", "../", "~/", "http"]) && !looks_random(value) =>
-        {
-            false
-        }
+        _ if is_code || is_placeholder(value) || is_path => false,
         Class::Password if literal => value.len() >= 4 && !names_itself(value),
         Class::Password => {
             value.len() >= 6
@@ -223,6 +222,18 @@ fn is_reference(value: &str) -> bool {
             && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"_?!".contains(&b))
     };
     value.starts_with(['&', '*']) || (value.contains('.') && value.split('.').all(|word| is_word(word) && !looks_random(word)))
+}
+
+/// `Uint8Array`, `Ed25519PrivateKey`: capitalised words, with a number only between two of them.
+fn is_type(value: &str) -> bool {
+    let mut words =
+        value.split(|c: char| c.is_ascii_uppercase()).skip(1).map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let is_plain = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase());
+    value.starts_with(char::is_uppercase)
+        && value.ends_with(char::is_lowercase)
+        && words.clone().count() >= 2
+        && words.clone().any(|word| word.len() >= 3)
+        && words.all(is_plain)
 }
 
 /// `secret: API_SECRET` or `token="access_token"`: the name of a secret, not its value.

@@ -38,6 +38,9 @@ impl Clean {
 
     /// The text with each run of white space as one space.
     pub fn one_line(&self) -> Self {
+        if !self.0.bytes().any(|b| b < b' ') && !self.0.contains("  ") {
+            return Self(self.0.trim().into());
+        }
         Self(self.0.split_whitespace().collect::<Vec<_>>().join(" "))
     }
 

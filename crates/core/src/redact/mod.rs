@@ -89,11 +89,6 @@ static KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| {
     Keywords { finder, rules }
 });
 
-/// Builds the keyword finder ahead of its first use.
-pub fn warm_up() {
-    LazyLock::force(&KEYWORDS);
-}
-
 fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut spans: Vec<Range<usize>> = Vec::new();
     for hit in KEYWORDS.finder.find_overlapping_iter(text) {
@@ -128,8 +123,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
             || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200b}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
     };
     // Without an early exit this scan is vectorised.
-    let plain = text.bytes().fold(true, |plain, b| plain & (matches!(b, b' '..=b'~') | (b == b'\n') | (b == b'\t')));
-    if plain || !text.contains(unwanted) {
+    let is_suspect =
+        |b: u8| ((b < b' ') & (b != b'\n') & (b != b'\t')) | (b == 0x7f) | (b == 0xc2) | (b == 0xe2) | (b == 0xef) | (b == 0xf3);
+    let plain = text.bytes().fold(0, |suspect, b| suspect | u8::from(is_suspect(b))) == 0;
+    let mut suspects = text.bytes().enumerate().filter(|(_, b)| is_suspect(*b));
+    if plain || !suspects.any(|(at, _)| text[at..].starts_with(unwanted)) {
         return text.into();
     }
     let lines = text.replace("\r\n", "\n").replace(['\r', '\u{2028}', '\u{2029}', '\u{85}'], "\n");

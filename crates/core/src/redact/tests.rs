@@ -69,6 +69,8 @@ fn hashes_ids_paths_and_code_stay() {
         "PWD=/srv/app PRIVATE_KEY=/etc/ssl/app.pem TOKEN=$GITHUB_TOKEN",
         "--- PASS: TestCart2 (0.01s)",
         "key: <x12>",
+        "privateKey: Uint8Array;",
+        r#"render --pwd "D:\shop""#,
         "the token is expired and the password is wrong",
         "src/task-runner-with-a-very-long-name-2.rs",
     ] {

@@ -95,7 +95,7 @@ fn event(kind: &str, data: &Value, is_agent: bool, draft: &mut Draft) {
             draft.say(Body::Feedback, data["result"]["feedback"].text());
         }
         "tool.execution_complete" => complete(id, data, draft),
-        "session.compaction_complete" => draft.say(Body::Compaction, data["summaryContent"].text()),
+        "session.compaction_complete" => draft.tagged_summary(data["summaryContent"].text()),
         "session.error" => draft.error(data["message"].text(), data["statusCode"] == 429 || data["errorType"] == "rate_limit"),
         "abort" => draft.push(Body::Interrupt),
         _ if starts_with_any(kind, FAMILIES) => {}

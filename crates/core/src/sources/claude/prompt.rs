@@ -90,7 +90,7 @@ fn before_pointer(text: &str) -> &str {
 pub fn without_reminders(text: &str) -> String {
     let tags =
         ["system-reminder", "system_instruction", "system-instruction", "ide_opened_file", "ide_selection", "ide_diagnostics"];
-    let present = tags.iter().filter(|tag| text.contains(**tag));
+    let present = tags.iter().filter(|tag| text.contains('<') && text.contains(**tag));
     present.fold(text.to_owned(), |text, tag| without_spans(&text, &format!("<{tag}>"), &format!("</{tag}>")))
 }
 

@@ -290,7 +290,10 @@ fn tool_result(record: &Record, block: &Block, steps: &mut Vec<Step>, redactor: 
     }));
     steps.push(Step::Finish(key(block.tool_use_id.text()), Box::new(finish)));
 
-    let feedback = output.split_once("the user said:\n").or(output.split_once("reason for the rejection: ")).filter(|_| refused);
+    let feedback = output
+        .split_once("the user said:\n")
+        .or(output.split_once("reason for the rejection: "))
+        .filter(|(_, words)| refused && !words.starts_with("The user wants to clarify"));
     let feedback = feedback
         .map(|(_, words)| prompt::without_reminders(words.split("\n\nNote: The user's next message").next().unwrap_or(words)));
     steps.extend(feedback.and_then(|words| said(&words, redactor)).map(|text| Step::Say(Body::Feedback(text))));

@@ -68,7 +68,7 @@ pub fn add(entry: &Value, draft: &mut Draft) {
 
 fn prompt(text: &str, draft: &mut Draft) {
     if let Some(summary) = tagged(text, "state_snapshot") {
-        draft.say(Body::Compaction, summary);
+        draft.tagged_summary(summary);
     } else if let Some(command) = between(text, "I ran the following shell command:\n```sh\n", "\n```") {
         draft.start(key("!"), Box::new(calls::bare("!", Action::Shell, command, draft.redactor)));
         draft.end("!", Outcome::Ok, text.split_once("result:\n").map_or("", |(_, output)| output));

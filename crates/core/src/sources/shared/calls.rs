@@ -1,10 +1,11 @@
 //! Tool calls. Clients name the same few tools and arguments in different ways.
 
-use std::hash::{Hash, Hasher};
+use std::hash::BuildHasher;
 
-use rustc_hash::{FxHashSet, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::Deserialize;
 
+use super::draft::{Key, key};
 use super::json::Any;
 use crate::redact::{Clean, Redactor};
 use crate::session::{Action, Body, Call, Change, Outcome, Status, Todo};
@@ -168,22 +169,23 @@ pub fn from_diff<'a>(path: &str, lines: impl Iterator<Item = &'a str> + Clone, r
 }
 
 fn replacement(path: &str, old: &str, new: &str, redactor: &Redactor) -> Change {
-    let (before, after) = (line_set(old), line_set(new));
-    let fingerprint = |text: &str, other: &FxHashSet<&str>| {
-        let mut hasher = FxHasher::default();
-        only_in(text, other).for_each(|line| line.hash(&mut hasher));
-        hasher.finish() as u32
+    let hashes = |text: &str| lines(text).map(key).collect::<Vec<_>>();
+    let (before, after) = (hashes(old), hashes(new));
+    let (was, is): (FxHashSet<_>, FxHashSet<_>) = (before.iter().collect(), after.iter().collect());
+    let fingerprint = |lines: &[Key], other: &FxHashSet<&Key>| {
+        FxBuildHasher.hash_one(lines.iter().filter(|line| !other.contains(line)).collect::<Vec<_>>()) as u32
     };
-    let excerpt = redactor
-        .excerpt(new, |new| only_in(new, &before).filter(|line| line.len() > 3).take(3).collect::<Vec<_>>().join("\n"))
-        .clip(160);
-    Change { path: redactor.clean(path), removed: fingerprint(old, &after), added: fingerprint(new, &before), excerpt }
+    let excerpt = redactor.excerpt(new, |new| {
+        lines(new).filter(|line| line.len() > 3 && !was.contains(&key(line))).take(3).collect::<Vec<_>>().join("\n")
+    });
+    Change {
+        path: redactor.clean(path),
+        removed: fingerprint(&before, &is),
+        added: fingerprint(&after, &was),
+        excerpt: excerpt.clip(160),
+    }
 }
 
-fn line_set(text: &str) -> FxHashSet<&str> {
-    text.lines().map(str::trim).collect()
-}
-
-fn only_in<'a>(text: &'a str, other: &FxHashSet<&str>) -> impl Iterator<Item = &'a str> {
-    text.lines().map(str::trim).filter(|line| !line.is_empty() && !other.contains(line))
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split('\n').map(str::trim_ascii).filter(|line| !line.is_empty())
 }

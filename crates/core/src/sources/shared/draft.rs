@@ -126,6 +126,17 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Adds a summary whose sections are XML tags.
+    pub fn tagged_summary(&mut self, summary: &str) {
+        let is_section = |name: &str| name.trim_start_matches('/').bytes().all(|b| b.is_ascii_lowercase() || b == b'_');
+        let pieces = summary.split('<').enumerate().map(|(index, piece)| match piece.split_once('>') {
+            _ if index == 0 => piece.to_owned(),
+            Some((name, rest)) if is_section(name) => format!("\n{rest}"),
+            _ => format!("<{piece}"),
+        });
+        self.say(Body::Compaction, &pieces.collect::<String>());
+    }
+
     pub fn answer(&mut self, question: &str, answer: &str) {
         self.push(Body::Answer { question: self.clean(question), answer: self.clean(answer) });
     }

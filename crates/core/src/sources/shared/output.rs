@@ -1,5 +1,9 @@
 //! Finding the few lines of a command's output that matter.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 use crate::redact::{Clean, Redactor};
 use crate::text::{contains_any, starts_with_any};
 
@@ -7,14 +11,19 @@ const LIMIT: usize = 640;
 
 /// Whether output shows a failure, whatever the exit code said.
 pub fn shows_failure(output: &str) -> bool {
-    let hinted = ["FAIL", "rror", "fail", "panic", "not ok", "ERR"]
-        .iter()
-        .any(|hint| memchr::memmem::find(output.as_bytes(), hint.as_bytes()).is_some());
-    hinted
-        && crate::redact::printable(output)
-            .lines()
-            .map(str::trim)
-            .any(|line| names_test(line) || is_error(line) || counts_failures(line))
+    static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::new(["FAIL", "rror", "ail", "panic", "not ok", "ERR", "Exception"]).expect("the list is short")
+    });
+    let mut from = 0;
+    while let Some(at) = HINTS.find(&output[from..]).map(|hint| from + hint.start()) {
+        let start = output[..at].rfind('\n').map_or(0, |newline| newline + 1);
+        from = output[at..].find('\n').map_or(output.len(), |newline| at + newline);
+        let line = crate::redact::printable(&output[start..from]);
+        if [names_test, is_error, counts_failures].iter().any(|is_sign| is_sign(line.trim())) {
+            return true;
+        }
+    }
+    false
 }
 
 /// The failing tests and the error lines, or else how the output ended.
@@ -53,7 +62,7 @@ pub fn receipt(output: &str, redactor: &Redactor) -> Clean {
         line.strip_prefix('[').and_then(|rest| rest.split_once("] ")?.0.rsplit_once(' ')).is_some_and(|(_, hash)| is_hash(hash))
     };
     let is_receipt = |line: &&str| is_commit(line) || (line.starts_with("https://") && line.contains("/pull/"));
-    if output.len() > 8000 || !output.lines().any(|line| is_receipt(&line)) {
+    if output.len() > 8000 || !contains_any(output, &["] ", "/pull/"]) || !output.lines().any(|line| is_receipt(&line)) {
         return Clean::default();
     }
     redactor.excerpt(output, |output| output.lines().rev().find(is_receipt).unwrap_or_default().to_owned()).clip(160)
@@ -101,6 +110,9 @@ fn is_error(line: &str) -> bool {
 
 /// `cart_test.go:31: want 2, got 3`, or a stack frame in a test.
 fn is_located(line: &str) -> bool {
+    if let Some(frame) = line.strip_prefix("File \"") {
+        return frame.contains("test") && !frame.contains("-packages");
+    }
     let word = line.trim_start_matches(['❯', '-', '>', ' ']).split(' ').next().unwrap_or_default();
     word.split_once(':').is_some_and(|(file, rest)| {
         file.contains('.') && rest.starts_with(|c: char| c.is_ascii_digit()) && !file.contains("node_modules")

@@ -1,0 +1,139 @@
+//! Formats with no recording. These inputs are constructed from their descriptions.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::world::{World, section};
+
+#[test]
+fn constructed_cursor_ide_chat_is_found_by_its_workspace_while_the_database_is_open() {
+    let world = World::new();
+    let user = match std::env::consts::OS {
+        "windows" => "home/AppData/Roaming/Cursor/User",
+        "macos" => "home/Library/Application Support/Cursor/User",
+        _ => "home/.config/Cursor/User",
+    };
+    world.write(
+        &format!("{user}/workspaceStorage/w1/workspace.json"),
+        json!({ "folder": format!("file://{}", world.cwd.display()) }).to_string(),
+    );
+    let database = world.database(
+        &format!("{user}/globalStorage/state.vscdb"),
+        "PRAGMA journal_mode = WAL;
+         CREATE TABLE cursorDiskKV (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB);
+         CREATE TABLE composerHeaders (composerId, workspaceId, createdAt, lastUpdatedAt, isSubagent);
+         INSERT INTO composerHeaders VALUES ('c0ffee01', 'w1', 1, 1798900000000, 0), ('other', 'w2', 1, 1798909000000, 0);",
+    );
+    let put =
+        |key: &str, value: Value| database.execute("INSERT INTO cursorDiskKV VALUES (?, ?)", [key, &value.to_string()]).unwrap();
+    let order: Vec<_> = ["b", "z", "a"].map(|id| json!({ "bubbleId": id })).into();
+    put(
+        "composerData:c0ffee01",
+        json!({ "name": "Cart", "fullConversationHeadersOnly": order, "todos": [{ "content": "Cover discounts", "status": "pending" }] }),
+    );
+    put("bubbleId:c0ffee01:b", json!({ "type": 1, "text": "Fix the cart total." }));
+    put("bubbleId:c0ffee01:orphan", json!({ "type": 1, "text": "An edited-away prompt." }));
+    put("bubbleId:c0ffee01:z", json!({ "type": 1, "text": "A simulated prompt.", "isSimulatedMsg": true }));
+    let result = json!({ "output": "AssertionError: 3 != 4", "exitCodeV2": 1 }).to_string();
+    put(
+        "bubbleId:c0ffee01:a",
+        json!({ "type": 2, "toolFormerData": { "name": "run_terminal_cmd", "status": "completed", "rawArgs": r#"{"command":"pytest"}"#, "result": result } }),
+    );
+    insta::assert_snapshot!(world.ok(&["export", "-o", "-"]));
+}
+
+#[test]
+fn constructed_cursor_cli_store_follows_its_root_blob_and_outranks_the_transcript() {
+    let world = World::new();
+    world.write("home/.cursor/chats/x/beef01/meta.json", json!({ "cwd": world.cwd }).to_string());
+    let database =
+        world.database("home/.cursor/chats/x/beef01/store.db", "CREATE TABLE meta (key, value); CREATE TABLE blobs (id, data);");
+    let messages = [
+        json!({ "role": "user", "content": "<user_info>linux</user_info>\n<user_query>Fix the cart total.</user_query>" }),
+        json!({ "role": "assistant", "content": [{ "type": "tool-call", "toolCallId": "1", "toolName": "Shell", "args": { "command": "pytest" } }] }),
+        json!({ "role": "tool", "content": [{ "type": "tool-result", "toolCallId": "1", "result": "Exit code: 1\nAssertionError: 3 != 4" }] }),
+        json!({ "role": "user", "content": "An abandoned turn." }),
+    ];
+    for (index, message) in messages.iter().enumerate() {
+        database
+            .execute("INSERT INTO blobs VALUES (?, ?)", (format!("{index:02}").repeat(32), message.to_string().into_bytes()))
+            .unwrap();
+    }
+    let root: Vec<u8> = (0..3).flat_map(|index| [0x0a, 0x20].into_iter().chain([index; 32])).collect();
+    database.execute("INSERT INTO blobs VALUES ('root', ?)", [root]).unwrap();
+    let about: String = json!({ "agentId": "beef01", "latestRootBlobId": "root" })
+        .to_string()
+        .bytes()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    database.execute("INSERT INTO meta VALUES ('0', ?)", [about]).unwrap();
+    world.write("home/.cursor/projects/p/.workspace-trusted", json!({ "workspacePath": world.cwd }).to_string());
+    for id in ["beef01", "beef02"] {
+        let line = json!({ "role": "user", "message": { "content": [{ "type": "text", "text": "<user_query>From the transcript.</user_query>" }] } });
+        world.write(&format!("home/.cursor/projects/p/agent-transcripts/{id}/{id}.jsonl"), line.to_string());
+    }
+    assert_eq!(world.json(&["list", "--json"]).as_array().unwrap().len(), 2);
+    let note = world.ok(&["export", "beef01", "-o", "-"]);
+    assert!(note.contains("\"Fix the cart total.\"") && note.contains("Failing: `pytest`: `AssertionError: 3 != 4`"), "{note}");
+    assert!(!note.contains("abandoned") && !note.contains("linux"), "{note}");
+}
+
+fn chatgpt(id: &str, time: u32, prompt: &str) -> Value {
+    let node = |parent: Option<&str>, role: &str, text: &str| json!({ "parent": parent, "message": { "author": { "role": role }, "create_time": time, "content": { "content_type": "text", "parts": [text] } } });
+    let mapping = json!({ "a": node(Some("c"), "user", prompt), "b": node(Some("a"), "assistant", "A regenerated reply."), "c": node(Some("a"), "assistant", "Use integer cents.") });
+    json!({ "id": id, "title": prompt, "current_node": "c", "mapping": mapping })
+}
+
+#[test]
+fn constructed_chatgpt_zip_has_shards_branches_and_a_cycle() {
+    let world = World::new();
+    let mut zip = zip::ZipWriter::new(std::fs::File::create(world.path("export.dat")).unwrap());
+    let shards = [json!([chatgpt("old111", 1, "Price the cart")]), json!([chatgpt("new222", 2, "Ship the order")])];
+    for (name, content) in [
+        ("conversations-000.json", shards[0].to_string()),
+        ("conversations-001.json", format!("\u{feff}{}", shards[1])),
+        ("user.json", "{".into()),
+    ] {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(content.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap();
+    assert!(world.ok(&["export", "../export.dat", "-o", "-"]).contains("Goal: \"Ship the order\""));
+    let note = world.ok(&["export", "../export.dat", "--name", "PRICE", "-o", "-"]);
+    assert!(note.contains("Price the cart") && note.contains("Use integer cents.") && !note.contains("regenerated"), "{note}");
+    assert_eq!(world.ok(&["export", "../export.dat", "--list"]).lines().count(), 2);
+}
+
+#[test]
+fn constructed_claude_ai_export_is_put_in_order_and_loses_its_thinking() {
+    let world = World::new();
+    let messages = json!([
+        { "sender": "assistant", "created_at": "2026-01-01T10:00:00Z", "text": "<antThinking>Hidden.</antThinking>The total is in cents." },
+        { "sender": "human", "created_at": "2026-01-01T10:00:00Z", "text": "flat", "content": [{ "type": "text", "text": "Explain the cart total." }] },
+    ]);
+    let export =
+        format!("\u{feff}{:#}", json!([{ "uuid": "abcdef", "name": "Cart", "chat_messages": messages }])).replace('\n', "\r\n");
+    let note = world.ok(&["export", &world.write("conversations.json", export), "-o", "-"]);
+    assert_eq!(
+        section(&note, "Summary").lines().take(3).collect::<Vec<_>>(),
+        ["Summary", "- Goal: \"Explain the cart total.\" [abcdef:1]", "- Last report: The total is in cents. [abcdef:2]"]
+    );
+}
+
+#[test]
+fn a_paste_reads_the_same_however_it_was_saved() {
+    let world = World::new();
+    let clean = "User: Fix the cart. Never use floats.\nAssistant: The total is now in cents.\n";
+    let note = |bytes: Vec<u8>| world.finish(world.command(&["export", "-", "-o", "-"]).write_stdin(bytes), 0).0;
+    let expected = note(clean.into());
+    assert!(section(&expected, "Corrections").contains("\"Never use floats.\""), "{expected}");
+    let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [
+        format!("\u{feff}{}", clean.replace('\n', "\r\n")).into(),
+        clean.replace("User:", "USER:").replace("Assistant:", "**assistant:**").into(),
+        utf16,
+    ] {
+        assert_eq!(note(saved), expected);
+    }
+}

@@ -1,0 +1,160 @@
+//! What goes under which heading, and that nothing is invented.
+
+use proptest::prelude::*;
+
+use crate::world::{Chat, World, section, seeded};
+
+fn note(chat: Chat) -> String {
+    World::new().note(&chat)
+}
+
+#[test]
+fn a_finished_task_is_not_offered_as_open() {
+    let note = note(
+        Chat::about("Add a coupon field to the cart.").user("Translate the checkout page.").agent("I have found the strings."),
+    );
+    assert!(
+        note.contains("- Began with: \"Add a coupon field to the cart.\"")
+            && note.contains("- Current task: \"Translate the checkout page.\""),
+        "{note}"
+    );
+    assert_eq!(section(&note, "Next steps"), "");
+}
+
+#[test]
+fn a_retracted_claim_is_dropped() {
+    let chat = Chat::default()
+        .user("Why are orders missing?")
+        .agent("The orders endpoint is broken and returns bad JSON.")
+        .run("curl localhost/orders")
+        .result("[]", false);
+    let note = note(chat.agent("I was wrong: the endpoint is fine, and the fault was in my own parser."));
+    assert!(!note.contains("endpoint is broken") && note.contains("my own parser"), "{note}");
+}
+
+#[test]
+fn a_rejected_edit_is_not_listed_as_made_and_its_feedback_is_a_correction() {
+    let note = note(
+        Chat::about("Fix the total.")
+            .propose("schema.sql", "int", "float")
+            .refused("Prices are integer cents.")
+            .agent("Understood."),
+    );
+    assert!(
+        section(&note, "Corrections").contains("\"Prices are integer cents.\" [abc123:6], refusing an edit of schema.sql"),
+        "{note}"
+    );
+    assert!(!section(&note, "How to resume").contains("schema.sql"), "{note}");
+}
+
+#[test]
+fn the_fix_that_worked_is_no_dead_end() {
+    let chat = Chat::default()
+        .user("Fix the slow import.")
+        .edit("db.py", "insert(row)", "insert_all(rows)")
+        .agent("One transaction did not work: it starves the pool. Reverting.");
+    let note = note(
+        chat.edit("db.py", "insert_all(rows)", "insert(row)")
+            .edit("db.py", "insert(row)", "insert_batch(500)")
+            .agent("Fixed with batches of 500, and the tests pass."),
+    );
+    let dead_ends = section(&note, "Dead ends");
+    assert!(
+        dead_ends.contains("insert_all(rows)") && dead_ends.contains("starves the pool") && !dead_ends.contains("batch"),
+        "{note}"
+    );
+}
+
+#[test]
+fn a_lifted_rule_is_not_shown_as_current() {
+    let chat = Chat::about("Fix the total.").user("Never add dependencies to this project.").agent("Noted.");
+    assert!(section(&note(chat.clone()), "Corrections").contains("Never add dependencies"));
+    assert!(!note(chat.user("You can now add dependencies, we have approval.").agent("Noted.")).contains("Never add"));
+}
+
+#[test]
+fn rules_are_found_in_eight_languages_and_outlast_everything_else() {
+    let rules = [
+        "Never push to main.",
+        "不要修改测试文件。",
+        "テストは絶対に消さないで。",
+        "절대 테스트를 삭제하지 마세요.",
+        "Nunca uses floats.",
+        "Não use floats aqui.",
+        "Niemals Tests löschen.",
+        "Ne touche pas aux migrations.",
+    ];
+    let chatter =
+        |chat: Chat, n: usize| chat.agent(&format!("The module{n} parser was rewritten because table{n} was too slow."));
+    let chat = rules.iter().fold(Chat::about("Fix the total."), |chat, rule| (0..5).fold(chat.user(rule), chatter));
+    let world = World::new();
+    let path = world.write("chat.jsonl", chat.jsonl("abc123", "/x".as_ref()));
+    let note = world.finish(world.command(&["export", "-", "-o", "-", "--max-chars", "520"]).pipe_stdin(path).unwrap(), 0).0;
+    assert!(rules.iter().all(|rule| section(&note, "Corrections").contains(rule)) && !note.contains("module"), "{note}");
+}
+
+#[test]
+fn an_approval_comes_with_its_proposal_and_narration_is_left_out() {
+    let chat = Chat::default()
+        .user("Speed up the import.")
+        .agent("Let me check the loader.")
+        .run("ls")
+        .result("", false)
+        .agent("Want me to batch the inserts?");
+    let note = note(
+        chat.user("yes, do that")
+            .edit("a.py", "a", "b")
+            .agent("The import takes 2 s now.")
+            .user("Document the loader.")
+            .agent("The loader is documented."),
+    );
+    assert!(
+        note.contains("Want me to batch the inserts? [abc123:5] User: \"yes, do that\"") && !note.contains("Let me"),
+        "{note}"
+    );
+}
+
+#[test]
+fn after_a_cut_off_the_top_has_the_request_the_hidden_failure_and_the_open_call() {
+    let output = "--- FAIL: TestTotal (0.00s)\n    cart_test.go:31: want 2, got 3\nFAIL";
+    let chat = Chat::about("Fix the total.").user("Cover discounts as well.").run("go test ./... | tail").result(output, false);
+    let note = note(chat.run("grep -r FAIL logs | head").result("--- FAIL: TestOld", false).run("go build ./..."));
+    insta::assert_snapshot!(section(&note, "Summary"));
+}
+
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphabetic()).collect()
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn every_quoted_span_is_in_the_transcript_at_its_citation(
+        steps in prop::collection::vec((0..5u8, r"((Never use|That did not work|I chose|because|Let me check|Next:|yes|Want me to|Reverting|[a-z]{3,9}|密码不对|`[a-z]{4}`|\*\*[a-z]{5}\*\*)( |\. |\? |:\n|\n- |\n\n## |\n```\n)){1,30}"), 2..14),
+        budget in 400..3000usize,
+    ) {
+        let chat = steps.iter().fold(Chat::about("Start."), |chat, (kind, text)| match kind {
+            0 => chat.user(text),
+            1 => chat.run("make test").result(text, true),
+            2 => chat.propose("a.py", "x", text).refused(text),
+            _ => chat.agent(text),
+        });
+        let (world, transcript) = (World::new(), chat.jsonl("abc123", "/x".as_ref()));
+        let path = world.write("chat.jsonl", &transcript);
+        let lines: Vec<String> = transcript.lines().map(|line| letters(&line.replace("\\n", " "))).collect();
+        for fact in world.json(&["export", &path, "--json", "-o", "-"])["facts"].as_array().unwrap() {
+            for quote in fact["quotes"].as_array().unwrap() {
+                // A call's citation covers its result, which is the next line.
+                let line = quote["line"].as_u64().unwrap() as usize;
+                let cited = lines[line - 1..(line + usize::from(quote["voice"] == "code")).min(lines.len())].concat();
+                for span in quote["text"].as_str().unwrap().split('…') {
+                    prop_assert!(cited.contains(&letters(span)), "{span:?} is not at line {line}");
+                }
+            }
+        }
+        let note = world.finish(world.command(&["export", "chat.jsonl", "-o", "-", "--max-chars", &budget.to_string()]).current_dir(&world.root), 0).0;
+        prop_assert!(note.chars().count() <= budget);
+        prop_assert!(note.lines().filter(|line| line.starts_with("- ")).all(|line| line.ends_with(']') && line.contains("[abc123:")), "{note}");
+    }
+}
