@@ -62,6 +62,8 @@ pub struct Fact {
     pub quotes: Vec<Quote>,
     /// Higher is dropped later. Prose scores below 1; what a note must have scores above.
     pub value: f32,
+    /// Our own words after the citation, such as "said 3 times".
+    pub remark: String,
 }
 
 impl Quote {
@@ -74,7 +76,7 @@ impl Quote {
 
 impl Fact {
     pub fn new(kind: Kind, value: f32, quotes: Vec<Quote>) -> Self {
-        Self { kind, origin: Origin::Extracted, source: Clean::default(), at: None, quotes, value }
+        Self { kind, origin: Origin::Extracted, source: Clean::default(), at: None, quotes, value, remark: String::new() }
     }
 
     /// Makes way for a later session: what was the state of things becomes history.
@@ -92,8 +94,17 @@ impl Fact {
         }
     }
 
+    pub fn note(&mut self, remark: &str) {
+        self.remark = if self.remark.is_empty() { remark.into() } else { format!("{}; {remark}", self.remark) };
+    }
+
     pub fn line(&self) -> u32 {
         self.quotes.first().map_or(0, |quote| quote.line)
+    }
+
+    /// The quoted words alone.
+    pub fn words(&self) -> String {
+        self.quotes.iter().map(|quote| &*quote.text).collect::<Vec<_>>().join("\n")
     }
 
     /// The fact as a sentence, with no markup and no citation.
@@ -103,13 +114,6 @@ impl Fact {
 
     /// A short name made from the quoted words, so it survives a rebuild and a change of heading.
     pub fn id(&self) -> String {
-        let words: String = self
-            .quotes
-            .iter()
-            .flat_map(|quote| quote.text.chars())
-            .filter(|c| c.is_alphanumeric())
-            .flat_map(char::to_lowercase)
-            .collect();
-        format!("f{}", crate::text::digest(&words, 7))
+        format!("f{}", crate::text::digest(&crate::text::letters(&self.words()), 7))
     }
 }

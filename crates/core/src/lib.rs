@@ -10,6 +10,7 @@ pub mod files;
 pub mod git;
 pub mod memory;
 pub mod note;
+pub mod notebook;
 pub mod project;
 pub mod redact;
 pub mod session;

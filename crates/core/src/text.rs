@@ -7,6 +7,11 @@ pub fn digest(text: &str, length: usize) -> String {
     blake3::hash(text.as_bytes()).to_hex()[..length].to_owned()
 }
 
+/// A text's letters and digits in lower case, which is what stays the same however it is marked up.
+pub fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
 /// What lies between the first `open` and the `close` after it.
 pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
     Some(text.split_once(open)?.1.split_once(close)?.0)

@@ -11,6 +11,8 @@ mod summary;
 pub(crate) mod words;
 
 pub use model::Model;
+pub(crate) use passages::sentences;
+pub(crate) use rank::{NEEDED, RULE};
 
 use crate::fact::Fact;
 use crate::session::{Ending, Session};

@@ -168,8 +168,8 @@ impl Cutter<'_> {
                 if self.is_lead && line.len() < 120 && lines.peek().is_some_and(|next| next.starts_with("```")) {
                     self.open.iter_mut().for_each(|open| open.has_gap = false);
                     self.add(&format!("`{line}`"));
-                    self.is_lead = false;
                 }
+                self.is_lead = false;
             } else if is_one {
                 sentences(line).for_each(|sentence| self.add(sentence));
             } else if !line.contains(char::is_alphanumeric)

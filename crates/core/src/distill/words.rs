@@ -46,7 +46,9 @@ Shipped,
     /// The person objects.
     Pushback,
     Rule,
-    /// Looks like a rule or an objection and is neither: "don't know".
+/// "never", "from now on": a rule that outlasts the task in hand.
+Lasting,
+/// Looks like a rule or an objection and is neither: "don't know".
     Unsure,
     Prefer,
     /// The person allows what they had forbidden.
@@ -60,7 +62,7 @@ Shipped,
     Common,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Cues(u32);
 
 impl Cues {
@@ -185,7 +187,7 @@ pub fn read(sentence: &str, terms: &mut Vec<Term>) -> Cues {
 /// A text's cues and its distinct terms, sorted.
 pub fn analyse(text: &str) -> (Cues, Vec<Term>) {
     let mut terms = Vec::new();
-    let cues = super::passages::sentences(text).fold(Cues::default(), |cues, sentence| cues.with(read(sentence, &mut terms)));
+    let cues = super::sentences(text).fold(Cues::default(), |cues, sentence| cues.with(read(sentence, &mut terms)));
     terms.sort_unstable();
     terms.dedup();
     (cues, terms)

@@ -10,6 +10,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::digest::Digest;
+use super::forget::Forgotten;
 use super::{cache, record};
 use crate::env::Env;
 use crate::error::{At, Error, Result};
@@ -22,14 +24,14 @@ use crate::sources::{self, Finding, Found, Options, Owners};
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Entry {
     /// The name of its record.
-    name: String,
+    pub(super) name: String,
     pub found: Found,
     pub worktree: PathBuf,
     /// `None` if it is unread, holds no conversation, or could not be read.
-    outline: Option<Outline>,
+    pub(super) outline: Option<Outline>,
     error: Option<String>,
     /// Whether the outline and the record are those of the transcript as it now stands.
-    is_current: bool,
+    pub(super) is_current: bool,
     #[serde(skip)]
     pub is_gone: bool,
 }
@@ -43,6 +45,7 @@ pub struct Library {
     /// Records that could not be written, as when the home folder is read-only.
     unsaved: FxHashMap<String, Vec<u8>>,
     store_errors: Vec<Error>,
+    pub(super) forgotten: Forgotten,
     changed: bool,
 }
 
@@ -90,8 +93,12 @@ impl Library {
             .collect()
     }
 
-    fn with(env: &Env, project: Project, finding: Finding) -> Self {
+    fn with(env: &Env, project: Project, mut finding: Finding) -> Self {
         let [data, cache] = [env.data_dir(), env.cache_dir()].map(|dir| dir.join("projects").join(project.key()));
+        let forgotten = Forgotten::load(&data).unwrap_or_else(|error| {
+            finding.errors.push(error);
+            Forgotten::everything()
+        });
         let catalog: Vec<Entry> = cache::load(&cache.join("catalog")).unwrap_or_default();
         let mut known: FxHashMap<String, Entry> = catalog.into_iter().map(|entry| (entry.name.clone(), entry)).collect();
         let mut records: FxHashSet<String> = files::entries(&data.join("sessions"))
@@ -104,8 +111,12 @@ impl Library {
             entries: Vec::new(),
             unsaved: FxHashMap::default(),
             store_errors: finding.errors,
+            forgotten,
             changed: false,
         };
+        if library.forgotten.is_excluded {
+            return library;
+        }
         for found in finding.sessions {
             let name = format!(
                 "{}-{}",
@@ -190,18 +201,21 @@ impl Library {
 
     /// Reads a transcript and writes its record, which is handed back if it could not be written.
     fn store(&self, entry: &Entry) -> Result<(Outline, Option<Vec<u8>>)> {
-        let session = entry.found.read(&Options::default())?;
+        self.save(entry, &self.reread(entry, &Options::default())?)
+    }
+
+    fn save(&self, entry: &Entry, session: &Session) -> Result<(Outline, Option<Vec<u8>>)> {
         let header = record::Header {
             format: record::FORMAT,
             source: entry.found.clone(),
             worktree: entry.worktree.clone(),
             outline: session.outline(),
         };
-        let (bytes, path) = (record::encode(&header, &session)?, self.record_path(&entry.name));
+        let (bytes, path) = (record::encode(&header, session)?, self.record_path(&entry.name));
         let is_newer = matches!(record::header(&path), Err(Error::Refused(_)));
         let is_saved = !is_newer && files::write(&path, &bytes, Kind::Private).is_ok();
         if is_saved {
-            cache::save(&self.cache.join("facts").join(&entry.name), &(&entry.found, crate::distill::distill(&session)));
+            self.distill(entry, session);
         }
         Ok((header.outline, (!is_saved).then_some(bytes)))
     }
@@ -215,7 +229,7 @@ impl Library {
         self.discard(|entry| entry.is_gone && key(entry).is_some_and(|key| live.contains(&key)));
     }
 
-    pub(super) fn discard(&mut self, is_unwanted: impl Fn(&Entry) -> bool) {
+    fn discard(&mut self, is_unwanted: impl Fn(&Entry) -> bool) {
         for entry in self.entries.extract_if(.., |entry| is_unwanted(entry)).collect::<Vec<_>>() {
             std::fs::remove_file(self.record_path(&entry.name)).ok();
             std::fs::remove_file(self.cache.join("facts").join(&entry.name)).ok();
@@ -254,26 +268,68 @@ impl Library {
     /// A session as it was recorded.
     pub fn recorded(&self, entry: &Entry) -> Result<Session> {
         let decoded = self.record(entry).and_then(|bytes| record::decode(&bytes)).at(&self.record_path(&entry.name));
-        decoded.or_else(|error| if entry.is_gone { Err(error) } else { entry.found.read(&Options::default()) })
+        decoded.or_else(|error| if entry.is_gone { Err(error) } else { self.reread(entry, &Options::default()) })
     }
 
     /// A session read afresh with other options, or from its record if the transcript is gone.
     pub fn reread(&self, entry: &Entry, options: &Options) -> Result<Session> {
-        if !entry.is_gone {
-            return entry.found.read(options);
+        let mut session = match entry.is_gone {
+            true => record::decode(options.redactor.anonymized_json(&String::from_utf8_lossy(&self.record(entry)?)).as_bytes())?,
+            false => entry.found.read(options)?,
+        };
+        self.forgotten.scrub(&mut session);
+        if self.forgotten.sessions.contains(&*session.meta.id) || session.events.is_empty() {
+            return Err(Error::Empty);
         }
-        let bytes = self.record(entry)?;
-        record::decode(options.redactor.anonymized_json(&String::from_utf8_lossy(&bytes)).as_bytes())
+        Ok(session)
+    }
+
+    fn distill(&self, entry: &Entry, session: &Session) -> (Vec<Fact>, Digest) {
+        let mut facts = crate::distill::distill(session);
+        facts.retain(|fact| self.forgotten.allows(fact));
+        let distilled = (Digest::new(&entry.found, session, &facts), facts);
+        cache::save(&self.cache.join("facts").join(&entry.name), &distilled);
+        (distilled.1, distilled.0)
+    }
+
+    pub(super) fn distilled(&self, entry: &Entry) -> (Vec<Fact>, Digest) {
+        let cached = cache::load::<(Digest, Vec<Fact>)>(&self.cache.join("facts").join(&entry.name));
+        match cached.filter(|(digest, _)| digest.found == entry.found || !entry.is_current) {
+            Some((digest, facts)) => (facts, digest),
+            None => self.recorded(entry).map(|session| self.distill(entry, &session)).unwrap_or_default(),
+        }
     }
 
     pub fn facts(&self, entry: &Entry) -> Vec<Fact> {
-        let path = self.cache.join("facts").join(&entry.name);
-        let cached = cache::load::<(Found, Vec<Fact>)>(&path).filter(|(found, _)| *found == entry.found || !entry.is_current);
-        cached.map(|(_, facts)| facts).unwrap_or_else(|| {
-            let facts = self.recorded(entry).map(|session| crate::distill::distill(&session)).unwrap_or_default();
-            cache::save(&path, &(&entry.found, &facts));
-            facts
-        })
+        self.distilled(entry).0
+    }
+
+    pub fn is_excluded(&self) -> bool {
+        self.forgotten.is_excluded
+    }
+
+    /// Brings every record into line with what is forgotten, and drops all that was made from them.
+    pub(super) fn rewrite(&mut self) -> Result<()> {
+        files::absent_as_none(std::fs::remove_dir_all(&self.cache)).at(&self.cache)?;
+        if self.forgotten.is_excluded {
+            let records = self.data.join("sessions");
+            self.entries.clear();
+            return files::absent_as_none(std::fs::remove_dir_all(&records)).at(&records).map(drop);
+        }
+        let rewrite = |entry: &mut Entry, library: &Self| {
+            let mut session = library.recorded(entry)?;
+            library.forgotten.scrub(&mut session);
+            entry.outline = None;
+            if library.forgotten.sessions.contains(&*session.meta.id) || session.events.is_empty() {
+                let path = library.record_path(&entry.name);
+                return files::absent_as_none(std::fs::remove_file(&path)).at(&path).map(drop);
+            }
+            library.save(entry, &session).map(|(outline, _)| entry.outline = Some(outline))
+        };
+        let mut entries = std::mem::take(&mut self.entries);
+        let rewritten = entries.par_iter_mut().filter(|entry| entry.outline.is_some()).try_for_each(|entry| rewrite(entry, self));
+        self.entries = entries;
+        rewritten
     }
 
     /// The newest session that is a person's real work, or else the best there is. Reads only as

@@ -1,7 +1,13 @@
-//! What has been read is kept: one redacted record for each session, and caches over them.
+//! What has been read is kept, one redacted record for each session, and merged into what a
+//! project remembers.
 
-mod cache;
+pub mod brief;
+pub(crate) mod cache;
+mod digest;
+mod forget;
 mod library;
+pub(crate) mod merge;
+pub mod recall;
 mod record;
 pub mod search;
 

@@ -43,23 +43,29 @@ impl Query {
         if self.is_exact_case { text.to_owned() } else { text.to_lowercase() }
     }
 
-    /// How well a text matches, if it does: whole words and the whole phrase count most.
-    pub fn score(&self, text: &str) -> Option<f32> {
-        let text = self.fold(&text.split_whitespace().collect::<Vec<_>>().join(" "));
-        self.terms.iter().all(|term| text.contains(term)).then(|| self.rate(&text))
+    /// Whether a text has every term.
+    pub fn matches(&self, text: &str) -> bool {
+        let text = self.fold(&if self.whole.contains(' ') {
+            text.split_whitespace().collect::<Vec<_>>().join(" ").into()
+        } else {
+            std::borrow::Cow::from(text)
+        });
+        self.terms.iter().all(|term| text.contains(term))
     }
 
+    pub fn matches_whole_words(&self, text: &str) -> bool {
+        let text = self.fold(text);
+        self.terms.iter().all(|term| text.match_indices(term).any(|(at, _)| is_word(&text, at, term)))
+    }
+
+    /// How well a folded text matches: whole words and the whole phrase count most.
     fn rate(&self, text: &str) -> f32 {
-        let is_letter = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && !is_cjk(c));
-        let is_word = |at: usize, term: &str| {
-            !is_letter(text[..at].chars().next_back()) && !is_letter(text[at + term.len()..].chars().next())
-        };
         let length = 0.4 + 0.6 * text.len() as f32 / 500.0;
         let rate = |term: &String| {
             let (all, whole) = text
                 .match_indices(term)
                 .take(8)
-                .fold((0.0, false), |(all, whole), (at, _)| (all + 1.0, whole || is_word(at, term)));
+                .fold((0.0, false), |(all, whole), (at, _)| (all + 1.0, whole || is_word(text, at, term)));
             all / (all + length) + f32::from(whole)
         };
         self.terms.iter().map(rate).sum::<f32>() / self.terms.len() as f32
@@ -105,6 +111,11 @@ impl Query {
     }
 }
 
+fn is_word(text: &str, at: usize, term: &str) -> bool {
+    let is_letter = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && !is_cjk(c));
+    !is_letter(text[..at].chars().next_back()) && !is_letter(text[at + term.len()..].chars().next())
+}
+
 /// What a person or an agent said is likelier to be what is sought than a command or a summary.
 fn voice_weight(body: &str) -> f32 {
     match body.split('"').nth(1) {
@@ -129,7 +140,7 @@ pub fn search<'a>(libraries: &'a [Library], query: &Query, limit: usize, is_want
         let recency = 0.15 / (1.0 + (newest - entry.found.modified.as_second()) as f32 / (30.0 * 86_400.0));
         let confirmed = candidates.into_iter().filter_map(|(score, range)| {
             let event: Event = serde_json::from_slice(record.get(range)?).ok()?;
-            query.score(&event.body.describe()).map(|_| (score + recency, event))
+            query.matches(&event.body.describe()).then_some((score + recency, event))
         });
         confirmed
             .take(limit)
@@ -158,10 +169,7 @@ pub fn grep(library: &Library, entry: &Entry, needles: &[String]) -> Option<Clea
             .candidates(&record)
             .into_iter()
             .filter_map(|(_, range)| serde_json::from_slice::<Event>(record.get(range)?).ok());
-        events
-            .filter_map(|event| event.body.text().cloned())
-            .find(|text| query.score(text).is_some())
-            .map(|text| query.snippet(&text))
+        events.filter_map(|event| event.body.text().cloned()).find(|text| query.matches(text)).map(|text| query.snippet(&text))
     };
     needles.iter().map(first_match).collect::<Option<Vec<_>>>()?.into_iter().next()
 }

@@ -9,7 +9,14 @@ use crate::text::count;
 /// for no citation.
 pub fn inert(text: &str) -> String {
     let mut out = String::with_capacity(text.len() + 8);
-    if text.starts_with(['#', '>', '=', '+', '-', '|']) || text.starts_with("~~~") {
+    // A backslash goes before whatever would open a block, which for a numbered item is its dot.
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    let (number, text) = text.split_at(if crate::text::starts_with_any(&text[digits..], &[". ", ") "]) { digits } else { 0 });
+    out.push_str(number);
+    if !number.is_empty()
+        || text.starts_with(['#', '>', '=', '+', '-', '|'])
+        || crate::text::starts_with_any(text, &["~~~", "* ", "*\t"])
+    {
         out.push('\\');
     }
     if !text.bytes().any(|b| b"`<[".contains(&b)) {
@@ -64,7 +71,9 @@ fn quoted(quote: &Quote, root: &str) -> String {
 /// Facts with the same key are passages of one message, and share one line and one citation.
 pub fn group(fact: &Fact) -> Option<(Kind, &str, u32, &str)> {
     match &fact.quotes[..] {
-        [only] if matches!(fact.kind, Kind::Conversation | Kind::Summary) && only.voice != Voice::Code => {
+        [only]
+            if matches!(fact.kind, Kind::Conversation | Kind::Summary) && only.voice != Voice::Code && fact.remark.is_empty() =>
+        {
             Some((fact.kind, &fact.source, only.line, &only.lead))
         }
         _ => None,
@@ -93,6 +102,9 @@ pub fn grouped(fact: &Fact, others: &[&Fact], root: &str) -> String {
         if next.is_none_or(|next| next.line != quote.line) {
             out.push_str(&format!(" [{}:{}]", fact.source, quote.line));
         }
+    }
+    if !fact.remark.is_empty() {
+        out.push_str(&format!(" ({})", fact.remark));
     }
     out
 }

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 pub use budget::{Budget, Unit};
-pub use markdown::{inert, item};
+pub use markdown::{git_line, inert, item};
 pub use own::{graphify_front_matter, is_ours, without_notes};
 
 use crate::error::{Result, refuse};
@@ -45,6 +45,8 @@ pub struct Note {
     pub file: Option<Clean>,
     /// Our own words for the reader, after the notice.
     pub remarks: Vec<String>,
+    /// How to get what the budget left out.
+    pub more: Option<&'static str>,
     /// Sections that follow the facts, each made of blocks that are kept or dropped whole.
     pub appendices: Vec<(&'static str, Vec<String>)>,
 }
@@ -99,6 +101,13 @@ impl Note {
                 budget.size(&out) + budget.size(&end)
             );
         };
+        // Room for saying that there is more, which is given back if everything fits.
+        let more = self
+            .more
+            .map(|how| format!("> Some items did not fit. {how}\n"))
+            .filter(|more| budget.size(more) * 4 <= room)
+            .unwrap_or_default();
+        room -= budget.size(&more);
         let git = self
             .git
             .as_ref()
@@ -115,7 +124,11 @@ impl Note {
             .sum::<usize>()
             .min(room / 2);
         room -= reserved;
-        let mut sections = self.sections(&self.select(budget, &mut room));
+        let chosen = self.select(budget, &mut room);
+        if chosen.len() < self.facts.len() {
+            out.push_str(&more);
+        }
+        let mut sections = self.sections(&chosen);
         room += reserved;
         sections.insert(GIT_SECTION, git);
         sections.into_values().for_each(|section| out.push_str(&section));
@@ -138,8 +151,8 @@ impl Note {
             let fact = &self.facts[index];
             let group = markdown::group(fact);
             let mut cost = match group.filter(|group| groups.contains(group)) {
-                Some(_) => budget.size(&markdown::continuation(fact, self.root_of(fact))),
-                None => budget.size(&item(fact, self.root_of(fact))) + 1,
+                Some(_) => budget.size(&markdown::continuation(fact, self.root())),
+                None => budget.size(&item(fact, self.root())) + 1,
             };
             cost += if opened[section(fact.kind)] { 0 } else { HEADINGS[section(fact.kind)].len() + 5 };
             if cost <= *room {
@@ -159,13 +172,14 @@ impl Note {
     }
 
     fn sections(&self, chosen: &[usize]) -> BTreeMap<usize, String> {
-        let age = |fact: &Fact| self.sessions.iter().position(|session| session.meta.short_id() == fact.source);
+        let ids: Vec<Clean> = self.sessions.iter().map(|session| session.meta.short_id()).collect();
+        let ages: Vec<_> = self.facts.iter().map(|fact| ids.iter().position(|id| *id == fact.source)).collect();
         let mut chosen: Vec<(usize, &Fact)> = chosen.iter().map(|index| (*index, &self.facts[*index])).collect();
         chosen.sort_by_cached_key(|(index, fact)| match fact.kind {
             // The summary keeps the order in which it was put together, the newest session first.
-            Kind::Summary => (fact.kind, age(fact).map(|age| usize::MAX - age), None, 0, *index),
-            _ if age(fact).is_none() => (fact.kind, None, fact.at, fact.line(), *index),
-            _ => (fact.kind, age(fact), None, fact.line(), *index),
+            Kind::Summary => (fact.kind, ages[*index].map(|age| usize::MAX - age), None, 0, *index),
+            _ if ages[*index].is_none() => (fact.kind, None, fact.at, fact.line(), *index),
+            _ => (fact.kind, ages[*index], None, fact.line(), *index),
         });
         let mut sections: BTreeMap<usize, String> = BTreeMap::new();
         while !chosen.is_empty() {
@@ -176,16 +190,15 @@ impl Note {
                 .map(|(_, fact)| fact)
                 .collect();
             let text = sections.entry(section(first.kind)).or_insert_with(|| format!("\n## {}\n", HEADINGS[section(first.kind)]));
-            text.push_str(&markdown::grouped(first, &same, self.root_of(first)));
+            text.push_str(&markdown::grouped(first, &same, self.root()));
             text.push('\n');
         }
         sections
     }
 
-    /// The folder that a fact's paths are shown relative to.
-    fn root_of(&self, fact: &Fact) -> &str {
-        let is_own = |session: &&Outline| self.sessions.len() == 1 || session.meta.short_id() == fact.source;
-        self.sessions.iter().find(is_own).or(self.sessions.last()).map_or("", |session| &session.meta.cwd)
+    /// The folder that paths are shown relative to.
+    fn root(&self) -> &str {
+        self.sessions.last().map_or("", |session| &session.meta.cwd)
     }
 
     fn header(&self, now: Timestamp) -> String {

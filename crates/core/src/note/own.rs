@@ -51,5 +51,6 @@ pub fn is_ours(text: &str) -> bool {
     text.is_empty()
         || (text.starts_with(TITLE) && text.contains(NOTICE) && text.ends_with(END))
         || (text.starts_with("# Conversation handoff") && text.contains("claude-handoff"))
+        || crate::memory::brief::is_untouched(text)
         || generator().is_some_and(|name| name.starts_with("handoff ") || name.starts_with("claude-handoff "))
 }

@@ -81,7 +81,7 @@ pub const RULES: &[Rule] = &[
     // Headers
     rule("bearer ", r"(?i)bearer +([\w.~+/-]{12,}=*)", "-H 'X: Bearer <24>'", "Bearer authentication"),
     rule("authorization", r"(?i)authorization\\?[\x22']?\s*[:=]\s*\\?[\x22']?(?:basic|token|bearer|bot|apikey|digest) +([\w.~+/:-]{6,}=*)", "Authorization: Basic <20>==", "Authorization: Bearer $TOKEN"),
-    rule("cookie:", r"(?i)cookie: *([\w.-]+=[\w%.+/=:-]{12,}[^\n\x22']*)", "Cookie: sid=<26>; a=b", "cookie: string"),
+    rule("cookie:", r"(?i)cookie: *([\w.-]+=[\w%.+/=:-]{12,}[^\n\x22']*)", "'Cookie: sid=<26>; a=b'", "cookie: string"),
     // Flags whose names do not say what they hold
     rule("curl ", r"curl [^\n|]{0,300}?(?:-u|--user)[ =]?[\x22']?[^\s:]+:([^\s\x22']+)", "curl -s -u dev:<10> https://a.example", "curl -u \"$USER:$PASSWORD\" https://a.example"),
     rule("mysql,mariadb", r"(?:mysql|mariadb)\w* [^\n|;&]{0,200}?-p[\x22']?([^\s\x22']{4,})", "mysql -u root -p<10> shop", "mysql -u root -p shop"),

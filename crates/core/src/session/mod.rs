@@ -112,6 +112,19 @@ impl Body {
         }
     }
 
+    pub(crate) fn text_mut(&mut self) -> Option<&mut Clean> {
+        match self {
+            Self::Prompt(text)
+            | Self::Feedback(text)
+            | Self::Answer { answer: text, .. }
+            | Self::Reply(text)
+            | Self::Plan(text)
+            | Self::Compaction(text)
+            | Self::Notice(text) => Some(text),
+            _ => None,
+        }
+    }
+
     pub fn call(&self) -> Option<&Call> {
         if let Self::Call(call) = self { Some(call) } else { None }
     }

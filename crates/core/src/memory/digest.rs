@@ -1,0 +1,180 @@
+//! The little of each session that a project's memory needs, cached in one file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::merge::{Memo, merge};
+use super::{Entry, Library, cache};
+use crate::distill::RULE;
+use crate::distill::words::Cue;
+use crate::fact::{Fact, Kind};
+use crate::redact::Clean;
+use crate::session::{Outcome, Session};
+use crate::sources::Found;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Digest {
+    pub found: Found,
+    pub memos: Vec<Memo>,
+    /// How often each file was edited.
+    pub files: BTreeMap<Clean, u32>,
+    /// The tests and builds that passed on their last run, with its line.
+    pub checks: BTreeMap<Clean, u32>,
+}
+
+impl Digest {
+    pub fn new(found: &Found, session: &Session, facts: &[Fact]) -> Self {
+        let mut by_value: Vec<&Fact> = facts.iter().collect();
+        by_value.sort_by(|a, b| b.value.total_cmp(&a.value));
+        let is_filed = |fact: &Fact| !matches!(fact.kind, Kind::Conversation | Kind::Summary | Kind::Resume);
+        let notable = by_value
+            .into_iter()
+            .enumerate()
+            .filter(|(rank, fact)| *rank < 24 || is_filed(fact) || fact.quotes[0].lead.starts_with("User"));
+        let mut memos: Vec<Memo> =
+            notable.map(|(_, fact)| Memo::new(fact.clone())).filter(|memo| memo.is_kept() || memo.is_news()).collect();
+        memos.sort_by_key(|memo| memo.fact.line());
+        // What can only overturn something needs no words of its own.
+        memos
+            .iter_mut()
+            .filter(|memo| !memo.is_kept())
+            .flat_map(|memo| &mut memo.fact.quotes)
+            .for_each(|quote| quote.text = Clean::default());
+        let mut digest = Self { found: found.clone(), memos, ..Self::default() };
+        for (line, call) in session.events.iter().filter_map(|event| Some((event.line, event.body.call()?))) {
+            call.files_written().into_iter().for_each(|path| *digest.files.entry(path).or_default() += 1);
+            let check = crate::shell::check(&call.subject)
+                .filter(|check| check.len() <= 100 && call.action == crate::session::Action::Shell);
+            match check.map(|check| call.subject.part(check.split(" 2>").next().unwrap_or(check))) {
+                Some(check) if call.outcome == Outcome::Ok => drop(digest.checks.insert(check, line)),
+                Some(check) => drop(digest.checks.remove(&check)),
+                None => {}
+            }
+        }
+        digest
+    }
+}
+
+/// A fact that outlives its session.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Lasting {
+    pub fact: Fact,
+    /// The files of its session that it names.
+    pub files: Vec<Clean>,
+}
+
+impl Library {
+    /// Each session's digest, oldest first.
+    pub(super) fn digests(&self) -> Vec<(&Entry, Digest)> {
+        let path = self.cache.join("digests");
+        let mut known: FxHashMap<String, Digest> = cache::load(&path).unwrap_or_default();
+        let mut all: Vec<_> = self
+            .sessions()
+            .map(|(entry, _)| (entry, known.remove(&entry.name).filter(|digest| digest.found == entry.found)))
+            .collect();
+        let mut missing: Vec<_> = all.iter_mut().filter(|(_, digest)| digest.is_none()).collect();
+        let is_changed = !missing.is_empty() || !known.is_empty();
+        match &mut missing[..] {
+            [] => {}
+            [(entry, digest)] => *digest = Some(self.distilled(entry).1),
+            several => several.par_iter_mut().for_each(|(entry, digest)| *digest = Some(self.distilled(entry).1)),
+        }
+        let all: Vec<_> = all.into_iter().rev().map(|(entry, digest)| (entry, digest.unwrap_or_default())).collect();
+        if is_changed {
+            cache::save(&path, &all.iter().map(|(entry, digest)| (&entry.name, digest)).collect::<FxHashMap<_, _>>());
+        }
+        all
+    }
+
+    /// The rules, corrections and dead ends of every session, unmerged.
+    pub fn lessons(&self) -> Vec<Fact> {
+        self.digests()
+            .into_iter()
+            .flat_map(|(_, digest)| digest.memos)
+            .map(|memo| memo.fact)
+            .filter(|fact| matches!(fact.kind, Kind::Rule | Kind::Correction | Kind::DeadEnd))
+            .collect()
+    }
+
+    /// The best of what the project remembers, cached so that a start with nothing new is quick.
+    pub fn standing(&self) -> Vec<Lasting> {
+        let path = self.cache.join("standing");
+        let mut state = blake3::Hasher::new();
+        for (entry, _) in self.sessions() {
+            state
+                .update(entry.name.as_bytes())
+                .update(&entry.found.size.to_le_bytes())
+                .update(&entry.found.modified.as_microsecond().to_le_bytes())
+                .update(&[entry.is_current.into()]);
+        }
+        let state = *state.finalize().as_bytes();
+        cache::load::<([u8; 32], Vec<Lasting>)>(&path)
+            .filter(|(made_from, _)| *made_from == state)
+            .map(|(_, facts)| facts)
+            .unwrap_or_else(|| {
+                let mut facts = lasting(&self.digests().iter().map(|(_, digest)| digest).collect::<Vec<_>>());
+                facts.retain(|lasting| lasting.fact.kind != Kind::NextStep);
+                facts.truncate(80);
+                if !facts.is_empty() {
+                    cache::save(&path, &(state, &facts));
+                }
+                facts
+            })
+    }
+}
+
+/// What still holds after some sessions, the weightiest first.
+pub(super) fn lasting(digests: &[&Digest]) -> Vec<Lasting> {
+    let merged = merge(digests.iter().flat_map(|digest| &digest.memos));
+    let by_source: FxHashMap<&Clean, (usize, &Digest)> = digests
+        .iter()
+        .rev()
+        .enumerate()
+        .filter_map(|(age, digest)| Some((&digest.memos.first()?.fact.source, (age, *digest))))
+        .collect();
+    let weigh = |merged: super::merge::Merged| {
+        let (age, digest) = by_source[&merged.fact.source];
+        let (weight, recency) = ((merged.times as f32).sqrt(), 8.0 / (8.0 + age as f32));
+        let is_standing = merged.times > 1 || (merged.fact.kind == Kind::Rule && merged.cues.has(Cue::Lasting));
+        let (kind, value) = match merged.fact.kind {
+            // A rule does not fade; a plain correction was about the work then in hand.
+            Kind::Rule | Kind::Correction if is_standing => (Kind::Rule, RULE - 1.0 / (weight + recency + 1.0)),
+            Kind::Rule => (Kind::Rule, 0.06 + 0.1 * recency),
+            Kind::DeadEnd => (Kind::DeadEnd, weight * (0.04 + 0.1 * recency)),
+            kind => (kind, weight * (0.005 + 0.06 * recency)),
+        };
+        let remark = if merged.times > 1 { format!("said {} times", merged.times) } else { String::new() };
+        Lasting::new(Fact { kind, value, remark, ..merged.fact }, digest)
+    };
+    let mut facts: Vec<Lasting> = merged.into_iter().map(weigh).collect();
+    facts.sort_by(|a, b| b.fact.value.total_cmp(&a.fact.value));
+    facts
+}
+
+impl Lasting {
+    pub(super) fn new(fact: Fact, digest: &Digest) -> Self {
+        let words = fact.words();
+        let is_named =
+            |path: &&Clean| path.rsplit(['/', '\\']).next().is_some_and(|name| name.contains('.') && words.contains(name));
+        Self { files: digest.files.keys().filter(|_| words.contains('.')).filter(is_named).cloned().collect(), fact }
+    }
+
+    /// The fact, marked if every file that it names is gone from the checkout.
+    pub fn checked(mut self, worktree: &Path) -> Fact {
+        // A file of another worktree counts as there if this one has its counterpart.
+        let is_there = |path: &Clean| {
+            let parts: Vec<_> = Path::new(&**path).components().collect();
+            Path::new(&**path).is_file()
+                || (0..parts.len()).any(|from| worktree.join(parts[from..].iter().collect::<std::path::PathBuf>()).is_file())
+        };
+        if !self.files.is_empty() && !self.files.iter().any(is_there) {
+            self.fact.note("its files are gone");
+            self.fact.value *= 0.8;
+        }
+        self.fact
+    }
+}

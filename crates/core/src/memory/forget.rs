@@ -1,0 +1,152 @@
+//! Forgetting for good. The transcripts are other tools' files and stay, so a list of what to leave
+//! out of them is kept beside the records. It holds hashes and ids, never the words.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Library;
+use super::merge::Memo;
+use crate::distill::{sentences, words};
+use crate::error::{At, Result, refuse};
+use crate::fact::{Fact, Voice};
+use crate::files::{self, Kind};
+use crate::session::{Body, Session};
+use crate::text::{digest, letters};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Forgotten {
+    format: u32,
+    /// Nothing of the project is read.
+    pub is_excluded: bool,
+    pub sessions: BTreeSet<String>,
+    facts: BTreeSet<String>,
+    sentences: BTreeSet<String>,
+    /// Calls, as `session:line`.
+    calls: BTreeSet<String>,
+}
+
+fn sentence_key(sentence: &str) -> String {
+    digest(&letters(sentence), 16)
+}
+
+impl Forgotten {
+    pub fn load(data: &Path) -> Result<Self> {
+        let path = data.join("forgotten.json");
+        let list: Self = files::load_text(&path)?.map_or(Ok(Self::default()), |text| serde_json::from_str(&text)).at(&path)?;
+        if list.format > 1 {
+            refuse!("{} is from a newer handoff; upgrade to read it", path.display());
+        }
+        Ok(list)
+    }
+
+    /// What stands in for a list that cannot be read: better no memory than a forgotten one.
+    pub fn everything() -> Self {
+        Self { is_excluded: true, ..Self::default() }
+    }
+
+    pub fn allows(&self, fact: &Fact) -> bool {
+        self.facts.is_empty() || !self.facts.contains(&fact.id())
+    }
+
+    /// Takes the forgotten sentences and calls out of a session.
+    pub fn scrub(&self, session: &mut Session) {
+        if self.sentences.is_empty() && self.calls.is_empty() {
+            return;
+        }
+        let scrub = |text: &mut crate::redact::Clean| {
+            let gone: Vec<&str> = sentences(text).filter(|sentence| self.sentences.contains(&sentence_key(sentence))).collect();
+            if !gone.is_empty() {
+                *text = text.derive(|text| {
+                    gone.iter().fold(text.to_owned(), |text, sentence| text.replace(sentence, "")).trim().to_owned()
+                });
+            }
+        };
+        scrub(&mut session.meta.title);
+        let id = session.meta.short_id();
+        session.events.retain_mut(|event| {
+            match &mut event.body {
+                Body::Call(_) => return !self.calls.contains(&format!("{id}:{}", event.line)),
+                Body::Todos(todos) => {
+                    todos.retain(|todo| !sentences(&todo.text).any(|sentence| self.sentences.contains(&sentence_key(sentence))))
+                }
+                body => body.text_mut().into_iter().for_each(scrub),
+            }
+            event.body.text().is_none_or(|text| !text.is_empty()) || matches!(event.body, Body::RateLimit(_))
+        });
+    }
+
+    fn add(&mut self, fact: &Fact, session: &Session) {
+        self.facts.insert(fact.id());
+        for quote in &fact.quotes {
+            if matches!(quote.voice, Voice::Code | Voice::Path) {
+                self.calls.insert(format!("{}:{}", fact.source, quote.line));
+                continue;
+            }
+            let spans: Vec<String> = quote.text.split('…').map(letters).filter(|span| !span.is_empty()).collect();
+            for text in session.events.iter().filter(|event| event.line == quote.line).map(|event| event.body.describe()) {
+                let candidates = sentences(&text).flat_map(|sentence| sentence.trim_start_matches("[ ] ").split(" → "));
+                let is_quoted = |sentence: &&str| {
+                    let own = letters(sentence.trim_start_matches(|c: char| !c.is_alphabetic()));
+                    own.len() > 3
+                        && spans.iter().any(|span| {
+                            span.contains(&own)
+                                || (span.len() > 20 && own.contains(span))
+                                || own.get(..40).is_some_and(|start| span.contains(start))
+                        })
+                };
+                self.sentences.extend(candidates.filter(is_quoted).map(sentence_key));
+            }
+        }
+    }
+}
+
+impl Library {
+    /// Changes the list, then rewrites every record and drops every cache.
+    fn amend(&mut self, change: impl FnOnce(&mut Forgotten)) -> Result<()> {
+        files::make_dir(&self.data, Kind::Private).at(&self.data)?;
+        let _lock = files::lock(&self.data.join("lock"), Duration::from_secs(30))?;
+        let mut list = Forgotten { format: 1, ..Forgotten::load(&self.data)? };
+        change(&mut list);
+        files::write(&self.data.join("forgotten.json"), &serde_json::to_vec_pretty(&list)?, Kind::Document)?;
+        self.forgotten = list;
+        self.rewrite()
+    }
+
+    /// The facts, in any session, whose id is `id`.
+    pub fn facts_named(&self, id: &str) -> Vec<Fact> {
+        self.sessions().flat_map(|(entry, _)| self.facts(entry)).filter(|fact| fact.id() == id).collect()
+    }
+
+    /// Forgets a fact together with its repeats, and returns how many there were in all.
+    pub fn forget_fact(&mut self, fact: &Fact) -> Result<usize> {
+        let (named, id) = (Memo::new(fact.clone()), fact.id());
+        let is_repeat = |other: &Fact| {
+            let memo = (named.is_kept() && other.kind != crate::fact::Kind::Conversation).then(|| Memo::new(other.clone()));
+            other.id() == id
+                || memo.is_some_and(|memo| {
+                    !memo.terms.is_empty() && named.repeats(&memo, words::shared(&named.terms, &memo.terms).count())
+                })
+        };
+        let mut found = Vec::new();
+        for (entry, _) in self.sessions() {
+            for fact in self.facts(entry).into_iter().filter(is_repeat) {
+                found.push((fact, self.recorded(entry)?));
+            }
+        }
+        self.amend(|list| found.iter().for_each(|(fact, session)| list.add(fact, session)))?;
+        Ok(found.len())
+    }
+
+    pub fn forget_sessions(&mut self, ids: Vec<String>) -> Result<()> {
+        self.amend(|list| list.sessions.extend(ids))
+    }
+
+    /// Stops all reading of the project and deletes its records, or lets reading go on again.
+    pub fn exclude(&mut self, is_excluded: bool) -> Result<()> {
+        self.amend(|list| list.is_excluded = is_excluded)
+    }
+}

@@ -1,0 +1,214 @@
+//! A project's note: this worktree's latest work, its standing memory, its notebook and git.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use super::digest::Lasting;
+use super::{Entry, Library};
+use crate::distill::words;
+use crate::error::Error;
+use crate::fact::{Fact, Kind, Origin, Voice};
+use crate::git::GitState;
+use crate::note::Note;
+use crate::notebook::Notebook;
+use crate::notebook::written::{self, Author};
+use crate::redact::Redactor;
+use crate::session::{Ending, Outline};
+
+/// Who the note is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reader<'a> {
+    /// A new session, or a person.
+    Newcomer,
+    /// The session with this id, after a compaction: it gets its own state back.
+    Compacted(&'a str),
+    /// The session with this id, resumed: it hears only what is new to it.
+    Resumed(&'a str),
+    /// A subagent, which needs the rules and the dead ends.
+    Subagent,
+}
+
+/// The note, and what could not be read for it. `room` is about how many characters it may have.
+pub fn recall(library: &Library, cwd: &Path, reader: Reader, room: usize) -> (Note, Vec<Error>) {
+    let (project, redactor) = (&library.project, Redactor::default());
+    std::thread::scope(|scope| {
+        let wants_git = project.git_dir.is_some() && reader != Reader::Subagent;
+        let git = wants_git.then(|| scope.spawn(|| GitState::read(&project.worktree, &redactor)));
+        let mut note = Note {
+            project: redactor.clean(&project.name()),
+            more: Some("`handoff brief` and `handoff search WORDS` have the rest."),
+            ..Note::default()
+        };
+        let sessions = latest(library, reader);
+        let mut errors = Vec::new();
+        add_sessions(&mut note, library, &sessions);
+        add_standing(&mut note, library);
+        errors.extend(add_written(&mut note, &project.worktree).err());
+        let notebook = Notebook::at(cwd, project);
+        match notebook.exists().then(|| notebook.facts(room / 80 + 12)) {
+            Some(Ok(facts)) => add_logged(&mut note, facts),
+            other => errors.extend(other.and_then(Result::err)),
+        }
+        narrow(&mut note, library, reader);
+        if note.facts.iter().any(|fact| fact.origin == Origin::Logged) {
+            note.remarks.push("Items cited to a .md file are the repository's notes, not this user's words.".into());
+        }
+        let ended = note.sessions.last().and_then(|session| session.meta.ended);
+        note.git = git.and_then(|git| git.join().ok()?).map(|git| git.since(&project.worktree, ended));
+        (note, errors)
+    })
+}
+
+fn own<'a>(library: &'a Library, id: &str) -> Option<(&'a Entry, &'a Outline)> {
+    library.sessions().find(|(_, outline)| *outline.meta.id == *id)
+}
+
+/// The sessions whose state matters, newest first; each with whether its task is still its own.
+fn latest<'a>(library: &'a Library, reader: Reader) -> Vec<(&'a Entry, &'a Outline, bool)> {
+    if let Reader::Compacted(id) = reader
+        && let Some((entry, outline)) = own(library, id)
+    {
+        return vec![(entry, outline, true)];
+    }
+    let is_other = |outline: &Outline| !matches!(reader, Reader::Resumed(id) if *outline.meta.id == *id);
+    let here = || library.sessions().filter(|(entry, outline)| entry.worktree == library.project.worktree && is_other(outline));
+    // A lone prompt that met a limit is no stub: it is what the person wants next.
+    let mut real = here().filter(|(_, outline)| outline.is_real() || outline.ending == Ending::RateLimit);
+    let Some((entry, lead)) =
+        real.next().or_else(|| here().reduce(|best, other| if other.1.standing > best.1.standing { other } else { best }))
+    else {
+        return Vec::new();
+    };
+    let mut sessions = vec![(entry, lead, true)];
+    for (entry, outline) in real.take(3) {
+        let is_parallel = outline.meta.ended > lead.meta.started;
+        if is_parallel || sessions.len() == 1 {
+            sessions.push((entry, outline, is_parallel));
+        }
+    }
+    sessions
+}
+
+fn add_sessions(note: &mut Note, library: &Library, sessions: &[(&Entry, &Outline, bool)]) {
+    let is_request = |fact: &Fact| fact.kind == Kind::Summary && fact.quotes[0].voice == Voice::User;
+    for (rank, (entry, outline, is_live)) in sessions.iter().enumerate() {
+        // A session that began with "go on" carries on the task of the one before.
+        let carries_on = rank == 1
+            && (!sessions[0].1.is_real()
+                || !note.facts.iter().any(|fact| is_request(fact) && fact.quotes[0].lead.starts_with(['G', 'B', 'C'])));
+        let (mut facts, digest) = library.distilled(entry);
+        for fact in facts.iter_mut().filter(|_| rank > 0) {
+            if *is_live && matches!(fact.kind, Kind::Summary | Kind::NextStep) {
+                fact.note("a parallel session");
+                fact.value = if is_request(fact) { fact.value } else { fact.value.min(0.2) };
+            } else if carries_on && (is_request(fact) || !sessions[0].1.is_real()) {
+                fact.note("the session before");
+            } else {
+                fact.retire();
+                fact.value *= 0.3;
+                // Its rules, dead ends and decisions come through the standing memory, if they still hold.
+                fact.value *= f32::from(fact.kind == Kind::Conversation);
+            }
+        }
+        let checked = |fact: Fact| {
+            if matches!(fact.kind, Kind::DeadEnd | Kind::Decision | Kind::NextStep) {
+                Lasting::new(fact, &digest).checked(&library.project.worktree)
+            } else {
+                fact
+            }
+        };
+        note.facts.extend(facts.into_iter().filter(|fact| fact.value > 0.0).map(checked));
+        note.sessions.insert(0, (*outline).clone());
+    }
+}
+
+fn add_standing(note: &mut Note, library: &Library) {
+    let mut rules = 0;
+    for lasting in library.standing() {
+        let is_same = |fact: &&mut Fact| fact.source == lasting.fact.source && fact.quotes == lasting.fact.quotes;
+        match note.facts.iter_mut().find(is_same) {
+            Some(known) if known.remark.is_empty() => known.remark = lasting.fact.remark,
+            Some(_) => {}
+            None => {
+                let mut fact = lasting.checked(&library.project.worktree);
+                // However many rules there are, the task in hand must fit too.
+                rules += usize::from(fact.value > 1.0);
+                fact.value = if rules > 15 { fact.value.min(0.25) } else { fact.value };
+                note.facts.push(fact);
+            }
+        }
+    }
+}
+
+/// A fresh written note leads, and of the sessions only what happened after it stays on top.
+fn add_written(note: &mut Note, worktree: &Path) -> crate::Result<()> {
+    let Some(written) =
+        written::load(worktree)?.filter(|written| written.author != Author::Distiller || note.sessions.is_empty())
+    else {
+        return Ok(());
+    };
+    let is_fresh = note.sessions.first().is_none_or(|oldest| oldest.meta.started <= Some(written.at))
+        && note.sessions.last().is_none_or(|lead| lead.meta.started <= Some(written.at));
+    let mut facts = written::facts(written::FILE, &written.text);
+    if is_fresh {
+        let is_covered = |fact: &&mut Fact| {
+            fact.at.is_some_and(|at| at <= written.at)
+                && matches!(fact.kind, Kind::Summary | Kind::NextStep)
+                && fact.remark.is_empty()
+        };
+        note.facts.iter_mut().filter(is_covered).for_each(Fact::retire);
+    } else {
+        facts.retain(|fact| matches!(fact.kind, Kind::DeadEnd | Kind::Decision | Kind::Correction));
+        facts.iter_mut().for_each(|fact| fact.value = 0.2);
+    }
+    add_logged(note, facts.into_iter().map(|fact| Fact { at: Some(written.at), ..fact }).collect());
+    Ok(())
+}
+
+/// Duplicates collapse, and the weightier copy stays: a logged entry outranks an extracted fact.
+fn add_logged(note: &mut Note, mut logged: Vec<Fact>) {
+    if logged.is_empty() {
+        return;
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    logged.retain(|fact| seen.insert(fact.words().to_lowercase()));
+    let terms = |fact: &Fact| words::analyse(&fact.words()).1;
+    let mut holders: rustc_hash::FxHashMap<words::Term, Vec<usize>> = rustc_hash::FxHashMap::default();
+    logged
+        .iter()
+        .enumerate()
+        .for_each(|(index, fact)| terms(fact).into_iter().for_each(|term| holders.entry(term).or_default().push(index)));
+    let mut is_outranked = vec![false; logged.len()];
+    note.facts.retain(|fact| {
+        let own = terms(fact);
+        let mut shared = vec![0; logged.len()];
+        own.iter().filter_map(|term| holders.get(term)).flatten().for_each(|index| shared[*index] += 1);
+        let mut copies = (0..logged.len()).filter(|index| own.len() >= 2 && shared[*index] * 10 >= own.len() * 8);
+        // What was ingested from a session is only a copy of it.
+        !copies.any(|index| {
+            is_outranked[index] = logged[index].value < 0.1;
+            !is_outranked[index]
+        })
+    });
+    note.facts.splice(0..0, logged.into_iter().zip(is_outranked).filter(|(_, is_outranked)| !is_outranked).map(|(fact, _)| fact));
+}
+
+fn narrow(note: &mut Note, library: &Library, reader: Reader) {
+    match reader {
+        Reader::Subagent => {
+            note.facts.retain(|fact| {
+                matches!(fact.kind, Kind::Rule | Kind::Correction | Kind::DeadEnd) || fact.quotes[0].lead.starts_with("Task")
+            });
+            note.remarks.push("This is for a subagent, which leaves writing notes and switching tools to its parent.".into());
+        }
+        Reader::Resumed(id) => {
+            let Some((_, own)) = own(library, id) else { return };
+            let (seen, source): (Option<Timestamp>, _) = (own.meta.ended, own.meta.short_id());
+            note.facts.retain(|fact| fact.at > seen && fact.source != source);
+            note.sessions.retain(|session| session.meta.ended > seen);
+            note.remarks.push("Only what happened since this session last ran is here.".into());
+        }
+        Reader::Newcomer | Reader::Compacted(_) => {}
+    }
+}

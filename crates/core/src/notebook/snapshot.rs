@@ -1,0 +1,93 @@
+//! `save`: the state of the checkout, in `environment.md` and `files.json`.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::entry::escaped;
+use super::{Writer, inside, iso};
+use crate::env::Env;
+use crate::error::Result;
+use crate::git::{self, GitState};
+use crate::redact::{Clean, Redactor};
+
+/// A larger file is listed without its hash.
+const HASH_LIMIT: u64 = 16 << 20;
+
+impl Writer<'_> {
+    pub fn save(&self, env: &Env) -> Result<()> {
+        let (top, redactor) = (&self.notebook.top, Redactor::default());
+        let state = GitState::read(top, &redactor);
+        let user = env.var("USER").or(env.var("USERNAME")).unwrap_or("unknown");
+        let mut auto = format!(
+            "_refreshed: {}_\n- os: {} ({})\n- user: {user}\n- cwd: `{}`\n",
+            iso(self.now),
+            std::env::consts::OS,
+            std::env::consts::ARCH,
+            top.display()
+        );
+        auto += &state.as_ref().map_or("- git: (not a repo)\n".into(), |state| format!("- git branch: `{}`\n", state.branch));
+        let reports = [
+            ("git status", &["status", "--short"][..]),
+            ("recent commits", &["log", "--oneline", "-5"]),
+            ("diff stat", &["diff", "--no-ext-diff", "--no-textconv", "--stat"]),
+        ];
+        for (title, args) in reports.into_iter().filter(|_| state.is_some()) {
+            let output = git::run(top, args).filter(|output| !output.trim().is_empty());
+            auto.extend(output.map(|output| format!("\n### {title}\n\n```\n{}\n```\n", escaped(output.trim_end()))));
+        }
+        self.edit("environment.md", |old| with_auto(old, &redactor.clean(&auto)))?;
+        let mut meta = self.notebook.meta()?;
+        meta["updatedAt"] = iso(self.now).into();
+        self.replace("meta.json", &format!("{meta:#}\n"))?;
+        let changed = git::run(top, &["ls-files", "-z", "--modified", "--others", "--exclude-standard"]).unwrap_or_default();
+        let staged = git::run(top, &["diff", "--cached", "--name-only", "--relative", "-z"]).unwrap_or_default();
+        self.list_files(changed.split('\0').chain(staged.split('\0')).map(|path| redactor.clean(path)))
+    }
+
+    /// Rewrites a file that a person may have saved with CRLF.
+    fn edit(&self, file: &str, change: impl FnOnce(&str) -> String) -> Result<()> {
+        let has_crlf = std::fs::read(self.notebook.path(file)?).is_ok_and(|bytes| bytes.contains(&b'\r'));
+        let text = change(&self.notebook.read(file)?);
+        self.replace(file, &if has_crlf { text.replace('\n', "\r\n") } else { text })
+    }
+
+    /// Makes `files.json` true of the files that it listed and of `more`: those that the work touched.
+    pub(super) fn list_files(&self, more: impl Iterator<Item = Clean>) -> Result<()> {
+        let top = &self.notebook.top;
+        let old: Value = serde_json::from_str(&self.notebook.read("files.json")?).unwrap_or_default();
+        let listed = old["files"].as_array().into_iter().flatten().filter_map(|file| Some(file["path"].as_str()?.to_owned()));
+        let relative = |path: String| Some(top.join(path).strip_prefix(top).ok()?.to_str()?.replace('\\', "/"));
+        let paths: BTreeSet<String> = listed
+            .chain(more.map(|path| path.to_string()))
+            .filter_map(relative)
+            .filter(|path| !path.contains("..") && !path.starts_with(".handoff/"))
+            .collect();
+        let describe = |path: &String| {
+            let full = inside(top, path).ok()?;
+            let file = full.metadata().ok().filter(std::fs::Metadata::is_file)?;
+            let hash = (file.len() <= HASH_LIMIT)
+                .then(|| std::fs::read(&full).ok())
+                .flatten()
+                .map(|bytes| hex::encode(Sha256::digest(bytes)));
+            Some(
+                json!({ "path": path, "size": file.len(), "modifiedAt": iso(file.modified().ok()?.try_into().ok()?), "hash": hash }),
+            )
+        };
+        let files: Vec<Value> = paths.iter().filter_map(describe).take(2000).collect();
+        self.replace("files.json", &format!("{:#}\n", json!({ "generatedAt": iso(self.now), "files": files })))
+    }
+}
+
+/// The page with a new Auto section. Whatever else a person put in it stays.
+fn with_auto(old: &str, auto: &str) -> String {
+    let mut lines = old.split_inclusive('\n');
+    let before: String = lines.by_ref().take_while(|line| !line.trim().eq_ignore_ascii_case("## auto")).collect();
+    let after: String = lines.skip_while(|line| !line.starts_with("## ")).collect();
+    format!(
+        "{}\n\n## Auto\n\n{auto}\n{}",
+        before.trim_end(),
+        if after.is_empty() && !before.contains("## Human notes") { "## Human notes\n" } else { &after }
+    )
+}
