@@ -3,6 +3,8 @@
 mod args;
 mod cmd;
 mod config;
+mod hook;
+mod mcp;
 mod select;
 mod system;
 
@@ -22,6 +24,19 @@ pub enum Entry {
 }
 
 pub fn main(entry: Entry) -> ExitCode {
+    // A hook must exit 0 even if its arguments are wrong, so it is told apart before they are parsed.
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let hook = match (&entry, words.first().and_then(|word| word.to_str())) {
+        (Entry::Handoff, Some("hook")) => Some(words),
+        (Entry::Export, Some(flag @ ("--hook-stdin" | "--brief-hook-stdin" | "--brief-update-stdin"))) => {
+            Some(vec!["hook".into(), flag[2..].into()])
+        }
+        _ => None,
+    };
+    if let Some(words) = hook {
+        hook::main(words);
+        return ExitCode::SUCCESS;
+    }
     let command = match entry {
         Entry::Handoff => args::Cli::parse().command,
         Entry::Export => Some(args::Command::Export(Box::new(args::Chf::parse().export))),

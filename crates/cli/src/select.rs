@@ -179,7 +179,9 @@ pub fn is_source(word: &str) -> bool {
 /// Gives `take` each session of a source. It is an error if the source has none.
 pub fn each_in(env: &Env, source: &str, options: &Options, mut take: impl FnMut(Session)) -> Result<()> {
     let (mut count, mut errors) = (0, Vec::new());
-    let mut sort = |session| match session {
+    let mut sort = |session: handoff_core::Result<Session>| match session
+        .and_then(|mut session| handoff_core::memory::scrub(env, &mut session).map(|()| session))
+    {
         Ok(session) => {
             count += 1;
             take(session);
@@ -197,5 +199,16 @@ pub fn each_in(env: &Env, source: &str, options: &Options, mut take: impl FnMut(
         (0, None) => bail!("{source}: {}", Error::Empty),
         _ => errors.iter().filter(|error| !error.is_empty_session()).for_each(|error| tell(format_args!("skipped {error}"))),
     }
+    Ok(())
+}
+
+/// Refuses a file that is only text, so that a tool for transcripts cannot be made to read any file.
+pub fn require_transcript(path: &str) -> Result<()> {
+    let mut is_text = false;
+    anyhow::ensure!(!["-", "clipboard"].contains(&path), "{path} is not a file");
+    sources::read_all(Path::new(path), &Options::default(), &mut |session| {
+        is_text |= session.is_ok_and(|session| session.meta.tool == Tool::Paste)
+    })?;
+    anyhow::ensure!(!is_text, "{path} is not a transcript or an export");
     Ok(())
 }

@@ -20,6 +20,11 @@ impl Env {
         self.vars.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    /// Whether a variable is set to `off`, `0`, `false` or `no`.
+    pub fn is_off(&self, name: &str) -> bool {
+        self.var(name).is_some_and(|value| ["off", "0", "false", "no"].iter().any(|word| value.trim().eq_ignore_ascii_case(word)))
+    }
+
     /// The path in a variable, or else `default` under the home folder.
     pub fn dir(&self, name: &str, default: &str) -> PathBuf {
         self.var(name).map_or_else(|| self.home.join(default), |dir| self.cwd.join(dir))

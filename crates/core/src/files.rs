@@ -37,7 +37,7 @@ pub fn load_text(path: &Path) -> Result<Option<String>> {
 
 pub fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
         other => other.map(Some),
     }
 }
@@ -76,7 +76,8 @@ fn replace(path: &Path, content: &[u8], kind: Kind) -> io::Result<()> {
         file.as_file().sync_data()?;
     }
     // On Windows a virus scanner or a reader can hold the target for a moment.
-    for _ in 0..if cfg!(windows) { 20 } else { 0 } {
+    #[cfg(windows)]
+    for _ in 0..20 {
         match file.persist(&target) {
             Ok(_) => return Ok(()),
             Err(held) => file = held.file,

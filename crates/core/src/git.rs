@@ -1,9 +1,8 @@
 //! The state of a checkout, from the user's own `git`.
 
-use std::io::Read;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::process::Command;
+
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -26,27 +25,13 @@ pub struct GitState {
 pub fn run(dir: &Path, args: &[&str]) -> Option<String> {
     // A repository's own config must not get to run a program.
     let safe = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"];
-    let mut child = Command::new("git")
-        .args(safe)
-        .args(args)
-        .current_dir(dir)
-        .stdin(Stdio::null())
-        .stderr(Stdio::null())
-        .stdout(Stdio::piped())
-        .spawn()
-        .ok()?;
-    let mut stdout = child.stdout.take()?;
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        let mut bytes = Vec::new();
-        sender.send(stdout.read_to_end(&mut bytes).map(|_| bytes))
-    });
-    let output = receiver.recv_timeout(DEADLINE);
-    if output.is_err() {
-        child.kill().ok();
-    }
-    child.wait().ok().filter(|status| status.success())?;
-    Some(String::from_utf8_lossy(&output.ok()?.ok()?).into_owned())
+    let output = crate::process::run(Command::new("git").args(safe).args(args).current_dir(dir), b"", DEADLINE).ok()?;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Whether git tracks a file, so that changing it would show in `git status`.
+pub fn is_tracked(dir: &Path, file: &str) -> bool {
+    run(dir, &["ls-files", "--error-unmatch", file]).is_some()
 }
 
 impl GitState {

@@ -4,6 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::env::Env;
 use crate::files::{entries, resolved};
 
 #[derive(Clone, Debug)]
@@ -37,6 +38,14 @@ impl Project {
     pub fn key(&self) -> String {
         let name: String = self.name().chars().filter(char::is_ascii_alphanumeric).take(24).collect();
         format!("{name}-{}", crate::text::digest(&comparable(&self.root), 12))
+    }
+
+    pub fn data_dir(&self, env: &Env) -> PathBuf {
+        env.data_dir().join("projects").join(self.key())
+    }
+
+    pub fn cache_dir(&self, env: &Env) -> PathBuf {
+        env.cache_dir().join("projects").join(self.key())
     }
 
     /// Every checkout that git knows of, including deleted ones that it has not yet pruned.

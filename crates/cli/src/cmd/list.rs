@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::select::{self, Filter, Scope};
 use crate::system::{print, print_json, tell};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
     /// List the conversations of this export or database instead
     pub file: Option<String>,
@@ -89,6 +89,21 @@ pub fn row(outline: &Outline, now: Timestamp, with_project: bool) -> String {
     )
 }
 
+fn local_time(outline: &Outline) -> Option<String> {
+    outline.meta.ended.map(|ended| jiff::tz::TimeZone::system().to_datetime(ended).strftime("%Y-%m-%d %H:%M").to_string())
+}
+
+/// The row of claude-handoff's MCP server.
+pub fn barred(outline: &Outline) -> String {
+    format!(
+        "{} | {} | {} | {}",
+        local_time(outline).unwrap_or_default(),
+        project(outline),
+        outline.meta.short_id(),
+        outline.label().one_line()
+    )
+}
+
 /// claude-handoff's keys, then ours.
 fn json(line: &Line) -> Value {
     let meta = &line.outline.meta;
@@ -96,7 +111,7 @@ fn json(line: &Line) -> Value {
         "path": Redactor::default().clean(&line.path),
         "session_id": meta.id,
         "project": meta.cwd,
-        "mtime": meta.ended.map(|ended| jiff::tz::TimeZone::system().to_datetime(ended).strftime("%Y-%m-%d %H:%M").to_string()),
+        "mtime": local_time(line.outline),
         "size_kb": line.size / 1024,
         "title": Some(&meta.title).filter(|title| !title.is_empty()),
         "prompt": line.outline.first_prompt,

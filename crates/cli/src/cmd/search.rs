@@ -2,6 +2,8 @@
 
 use anyhow::Result;
 use handoff_core::memory::search::{Query, search};
+use handoff_core::notebook::{Notebook, roots};
+use handoff_core::redact::Redactor;
 use handoff_core::{Env, text};
 use serde_json::json;
 
@@ -9,7 +11,7 @@ use crate::args::Usage;
 use crate::select::Scope;
 use crate::system::{print, tell};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
     /// Words that must all occur in one message; "double quotes" keep a phrase together
     #[arg(required = true)]
@@ -20,6 +22,12 @@ pub struct Args {
     /// Match letter case
     #[arg(long)]
     pub case_sensitive: bool,
+    /// Search only the notebooks under this folder (repeatable), and no sessions
+    #[arg(long, value_name = "PATH")]
+    pub root: Vec<std::path::PathBuf>,
+    /// Whether to leave other projects' notebooks out.
+    #[arg(skip)]
+    pub is_local: bool,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -30,16 +38,46 @@ pub struct Args {
 pub fn run(args: &Args, env: &Env) -> Result<()> {
     let found = render(args, env)?;
     if found.is_empty() {
-        tell(if args.scope.any { "no match" } else { "no match in this project's sessions; --any searches every project's" });
+        tell(if args.scope.any {
+            "no match"
+        } else {
+            "no match in the notebooks or in this project's sessions; --any searches every project's"
+        });
     }
     print(found)
 }
 
 pub fn render(args: &Args, env: &Env) -> Result<String> {
     let query = Query::parse(&args.query.join(" "), args.case_sensitive).ok_or(Usage("the query is empty".into()))?;
-    let libraries = args.scope.read(env);
-    let hits = search(&libraries, &query, args.limit, |outline| args.scope.allows(outline.meta.tool));
-    let (mut values, mut out) = (Vec::new(), String::new());
+    let (libraries, notebooks) = std::thread::scope(|scope| {
+        let notebooks = scope.spawn(|| {
+            (!args.is_local && args.scope.project.is_empty() && args.scope.from.is_none())
+                .then(|| roots::notebooks(env, &args.root))
+        });
+        let libraries = if args.root.is_empty() { args.scope.read(env) } else { Vec::new() };
+        let own = libraries
+            .iter()
+            .filter(|_| args.scope.from.is_none())
+            .map(|library| Notebook::at(&env.cwd, &library.project))
+            .filter(Notebook::exists)
+            .collect();
+        (libraries, notebooks.join().ok().flatten().unwrap_or(own))
+    });
+    let (mut values, mut out, mut skipped) = (Vec::new(), String::new(), Vec::new());
+    let logged = roots::search(&notebooks, &query, args.limit, &mut skipped);
+    skipped.iter().for_each(|error| tell(format_args!("skipped {error}")));
+    let mut hits = search(&libraries, &query, args.limit, |outline| args.scope.allows(outline.meta.tool));
+    // What was logged comes first, but leaves half of the room to the sessions.
+    let logged = &logged[..logged.len().min(args.limit - hits.len().min(args.limit / 2))];
+    hits.truncate(args.limit - logged.len());
+    for hit in logged {
+        let (citation, project) =
+            (format!("{}:{}", hit.file, hit.line), Redactor::default().clean(&hit.top.to_string_lossy()).one_line());
+        out += &format!("[{citation}] {project}, notebook\n    {}\n", hit.snippet);
+        values.push(
+            json!({ "citation": citation, "project": project, "file": hit.file, "line": hit.line, "snippet": hit.snippet }),
+        );
+    }
     for hit in hits {
         let (meta, at) = (&hit.outline.meta, hit.event.at.or(hit.outline.meta.ended));
         let (citation, speaker) = (format!("{}:{}", meta.short_id(), hit.event.line), hit.event.body.speaker());

@@ -5,10 +5,11 @@ pub mod picker;
 
 use std::fmt::Display;
 use std::io::Write;
+use std::process::{Child, Command};
 
 use anyhow::{Context, Result};
 use handoff_core::Env;
-use handoff_core::redact::Redactor;
+use handoff_core::redact::{Anonymizer, Redactor};
 
 pub fn environment() -> Result<Env> {
     let vars = std::env::vars_os().filter_map(|(name, value)| {
@@ -45,4 +46,34 @@ pub fn tell(message: impl Display) {
 
 pub fn stdin_text() -> Result<String> {
     handoff_core::files::read_text(std::io::stdin().lock()).context("cannot read standard input")
+}
+
+/// The first JSON value on standard input, or `None` if there is nothing. A host may never close
+/// the pipe, so this waits for neither its end nor for long.
+pub fn stdin_json() -> Result<Option<serde_json::Value>> {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(handoff_core::hosts::protocol::read(std::io::stdin().lock())));
+    Ok(receiver.recv_timeout(std::time::Duration::from_secs(2)).context("no payload came on standard input within 2 s")??)
+}
+
+pub fn anonymizer(env: &Env) -> Anonymizer {
+    Anonymizer::new(&env.home, env.var("USER").or(env.var("USERNAME")))
+}
+
+/// Hands the terminal over to a program.
+pub fn become_program(command: &mut Command) -> Result<()> {
+    #[cfg(unix)]
+    return Err(std::os::unix::process::CommandExt::exec(command).into());
+    #[cfg(not(unix))]
+    return command.status().map_err(Into::into).and_then(|status| status.success().then_some(()).context(status));
+}
+
+/// Starts a program that a closed terminal does not end.
+pub fn spawn_detached(command: &mut Command) -> std::io::Result<Child> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    // CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(command, 0x0800_0200);
+    command.spawn()
 }

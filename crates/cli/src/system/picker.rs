@@ -23,3 +23,11 @@ pub fn several(prompt: &str, rows: Vec<String>, ticked: &[usize]) -> Result<Vec<
         .raw_prompt()?;
     Ok(picked.into_iter().map(|row| row.index).collect())
 }
+
+pub fn one(prompt: &str, rows: Vec<String>) -> Result<usize> {
+    Ok(inquire::Select::new(prompt, rows).raw_prompt()?.index)
+}
+
+pub fn confirm(question: &str) -> Result<bool> {
+    Ok(inquire::Confirm::new(question).with_default(true).prompt()?)
+}

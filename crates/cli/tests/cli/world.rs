@@ -43,7 +43,14 @@ impl World {
     pub fn new() -> Self {
         let dir = tempfile::tempdir().unwrap();
         let root = handoff_core::files::resolved(dir.path());
-        ["home", "shop"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
+        ["home", "shop", "bin"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
+        // PATH holds these alone, so that no test can start a developer's own agent or clipboard.
+        #[cfg(unix)]
+        for name in ["git", "sh", "cat", "install", "sleep"] {
+            let found =
+                std::env::split_paths(&std::env::var_os("PATH").unwrap()).map(|dir| dir.join(name)).find(|path| path.exists());
+            std::os::unix::fs::symlink(found.unwrap(), root.join("bin").join(name)).unwrap();
+        }
         Self { cwd: root.join("shop"), root, _dir: dir }
     }
 
@@ -78,6 +85,7 @@ impl World {
         command.env_clear().current_dir(&self.cwd).env("HANDOFF_NOW", NOW).env("TZ", "UTC");
         command.envs(["HOME", "USERPROFILE"].map(|name| (name, self.path("home"))));
         command.envs(["PATH", "SYSTEMROOT"].iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command.envs(cfg!(unix).then(|| ("PATH", self.path("bin"))));
         command
     }
 
@@ -122,6 +130,35 @@ impl World {
         self.finish(&mut self.command(args), 0).0
     }
 
+    /// Standard output of a run that is given some input.
+    pub fn piped(&self, args: &[&str], input: impl Into<Vec<u8>>) -> String {
+        self.finish(self.command(args).write_stdin(input), 0).0
+    }
+
+    /// A hook's answer, or null. The payload gets this directory as its `cwd`.
+    pub fn hook(&self, args: &str, mut payload: Value) -> Value {
+        payload["cwd"] = json!(self.cwd);
+        let (answer, errors) = self.finish(self.command(&["hook"]).args(args.split(' ')).write_stdin(payload.to_string()), 0);
+        assert!(!errors.contains("hook "), "{errors}");
+        if answer.is_empty() { Value::Null } else { serde_json::from_str(&answer).unwrap() }
+    }
+
+    /// What Claude Code would give the model after a hook.
+    pub fn context(&self, args: &str, payload: Value) -> String {
+        self.hook(args, payload)["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().into()
+    }
+
+    pub fn start(&self, session: &str, source: &str) -> String {
+        self.context("session-start", json!({ "session_id": session, "source": source }))
+    }
+
+    /// The notebook that the Node program wrote.
+    pub fn old_notebook(&self) {
+        for file in handoff_core::files::entries(fixture("notebook-v1").as_ref()) {
+            self.write(&format!("shop/.handoff/{}", file.file_name().display()), fs::read(file.path()).unwrap());
+        }
+    }
+
     pub fn json(&self, args: &[&str]) -> Value {
         serde_json::from_str(&self.ok(args)).unwrap()
     }
@@ -151,12 +188,26 @@ impl World {
 
     /// The content of every file under a folder, run together.
     pub fn everything_in(&self, dir: &str) -> String {
-        let (mut all, mut paths) = (String::new(), vec![self.path(dir)]);
-        while let Some(path) = paths.pop() {
-            paths.extend(handoff_core::files::entries(&path).map(|entry| entry.path()));
-            all += &String::from_utf8_lossy(&fs::read(&path).unwrap_or_default());
-        }
-        all
+        files_in(&self.path(dir))
+            .iter()
+            .map(|path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned())
+            .collect()
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.path(if cfg!(windows) { "home/AppData/Local/handoff/cache" } else { "home/.cache/handoff" })
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.path(if cfg!(windows) { "home/AppData/Local/handoff/data" } else { "home/.local/share/handoff" })
+    }
+}
+
+pub fn files_in(path: &Path) -> Vec<PathBuf> {
+    if path.is_file() {
+        vec![path.into()]
+    } else {
+        handoff_core::files::entries(path).flat_map(|entry| files_in(&entry.path())).collect()
     }
 }
 

@@ -4,7 +4,7 @@
 mod features;
 mod filing;
 mod model;
-mod observe;
+pub(crate) mod observe;
 mod passages;
 mod rank;
 mod summary;

@@ -11,7 +11,7 @@ use crate::redact::Clean;
 use crate::session::{Action, Body, Call, Change, Event, Outcome, Status};
 use crate::shell;
 
-pub fn add(board: &mut Board) {
+pub(super) fn add(board: &mut Board) {
     let events = board.context.events;
     for (index, event) in events.iter().enumerate() {
         match &event.body {
@@ -144,9 +144,8 @@ fn failed_fix(board: &mut Board, index: usize) {
     }
 }
 
-/// An edit that a later edit took back, with what the agent said about it.
-fn reverts(board: &mut Board) {
-    let (events, passages) = (board.context.events, board.context.passages);
+/// The edits that a later edit took back, each with the indexes of the two events.
+pub fn undone(events: &[Event]) -> Vec<(usize, usize, &Change)> {
     let mut made: FxHashMap<(&Clean, u32, u32), (usize, &Change)> = FxHashMap::default();
     let mut undone: Vec<(usize, usize, &Change)> = Vec::new();
     for (index, event) in events.iter().enumerate() {
@@ -161,8 +160,15 @@ fn reverts(board: &mut Board) {
             }
         }
     }
+    undone.retain(|(.., change)| !change.excerpt.is_empty());
+    undone
+}
+
+/// An edit that was taken back, with what was said about it.
+fn reverts(board: &mut Board) {
+    let (events, passages) = (board.context.events, board.context.passages);
     let mut told = Vec::new();
-    for (from, to, change) in undone.into_iter().filter(|(.., change)| !change.excerpt.is_empty()) {
+    for (from, to, change) in undone(events) {
         // Without a stated reason, an undone edit is as likely a debug line or a slip.
         let between = board.passages_of(from).end..board.passages_of(to).start;
         let explains = |index: &usize| {

@@ -30,7 +30,9 @@ fn requests(board: &mut Board, ending: Ending) {
         let is_aside = first.cues.any(&[Cue::Approve, Cue::Chore]) && first.terms.len() <= 5 && own.len() == 1;
         let is_objection = matches!(board.kinds[own.start], None | Some(Kind::Correction))
             || (first.cues.has(Cue::Pushback) && Some(index) != prompts.first());
-        !is_aside && !is_objection && !first.terms.is_empty()
+        let is_only_rule =
+            own.len() == 1 && Some(index) != prompts.first() && super::sentences(&first.text).all(super::filing::states_rule);
+        !is_aside && !is_objection && !is_only_rule && !first.terms.is_empty()
     };
     // A session that carries on from a plan or a summary has its goal there.
     let opening = passages
@@ -133,7 +135,7 @@ fn split_rules(board: &mut Board, passage: usize, lead: &'static str) -> Vec<Quo
     };
     if rest.is_empty() {
         // One sentence that is both: it stays a rule unless it is all that was asked.
-        let is_opening = passage == 0;
+        let is_opening = passage == 0 && !board.context.passages[passage].cues.has(Cue::Lasting);
         board.add(
             if is_opening { Kind::Summary } else { Kind::Rule },
             RULE,

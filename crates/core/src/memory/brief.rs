@@ -12,8 +12,11 @@ use super::{Entry, Library};
 use crate::env::Env;
 use crate::error::{Result, refuse};
 use crate::fact::{Fact, Kind, Quote, Voice};
+use crate::files;
 use crate::git::GitState;
 use crate::note::{git_line, inert, item};
+use crate::notebook::Notebook;
+use crate::project::Project;
 use crate::redact::{Clean, Redactor};
 use crate::session::{Outline, Session, Since};
 use crate::text::{between, count, digest};
@@ -44,7 +47,67 @@ pub fn is_untouched(text: &str) -> bool {
     text[start..].split_once(SEAL).is_none_or(|(body, seal)| seal.trim() == format!("{} -->", digest(body, 12)))
 }
 
+/// Writes a project's brief to its store, and over the copies in the checkout that nobody has edited.
+/// Returns the files written. A hook passes `spares_tracked`, so that `git status` stays clean.
+pub fn store(env: &Env, project: &Project, brief: &str, spares_tracked: bool) -> Result<Vec<PathBuf>> {
+    let path = stored_path(env, &project.root);
+    if let Some(edited) = files::load_text(&path)?.filter(|old| !is_untouched(old)) {
+        files::write(&path.with_extension(format!("{}.bak", digest(&edited, 6))), edited.as_bytes(), files::Kind::Private)?;
+    }
+    files::write(&path, brief.as_bytes(), files::Kind::Private)?;
+    let mut written = vec![path];
+    for (copy, front) in
+        [("BRIEF.md", String::new()), ("raw/project-memory.md", crate::note::graphify_front_matter(env.now, None))]
+    {
+        let Ok(path) = crate::notebook::inside(&project.worktree, copy) else { continue };
+        if files::load_text(&path)?.is_some_and(|old| is_untouched(&old))
+            && !(spares_tracked && crate::git::is_tracked(&project.worktree, copy))
+        {
+            files::write(&path, (front + brief).as_bytes(), files::Kind::Document)?;
+            written.push(path);
+        }
+    }
+    Ok(written)
+}
+
+/// Brings a stored brief up to date, if there is one; `amend` may change what it passes on.
+pub fn refresh(env: &Env, library: &Library, amend: impl FnOnce(&mut Sticky)) -> Result<()> {
+    let Some(old) = files::load_text(&stored_path(env, &library.project.root))?.filter(|old| old.starts_with(STAMP)) else {
+        return Ok(());
+    };
+    let mut sticky = Sticky::of(&old);
+    amend(&mut sticky);
+    let history = History::of(env, library, &sticky.choose(library, env.now)?)?;
+    store(env, &library.project, &history.markdown(&sticky, env.now), true).map(drop)
+}
+
 impl Sticky {
+    /// The sessions of a project that the options let through, oldest first.
+    pub fn choose<'a>(&self, library: &'a Library, now: Timestamp) -> Result<Vec<&'a Entry>> {
+        let (entries, outlines): (Vec<_>, Vec<_>) = library.sessions().collect::<Vec<_>>().into_iter().rev().unzip();
+        Ok(entries
+            .into_iter()
+            .zip(self.select(&outlines, now)?)
+            .filter_map(|(entry, is_kept)| is_kept.then_some(entry))
+            .collect())
+    }
+
+    /// Replaces the model's text.
+    pub fn distil(&mut self, facts: &[Fact], by: (i64, usize, String)) {
+        let headings = [
+            (Kind::Summary, "Where things stand"),
+            (Kind::Decision, "Decisions"),
+            (Kind::DeadEnd, "Dead ends"),
+            (Kind::Resume, "Conventions"),
+            (Kind::NextStep, "Open threads"),
+        ];
+        let section = |(kind, heading): (Kind, &str)| {
+            let items: Vec<String> = facts.iter().filter(|fact| fact.kind == kind).map(|fact| item(fact, "")).collect();
+            (!items.is_empty()).then(|| format!("### {heading}\n{}", items.join("\n")))
+        };
+        (self.distilled, self.distilled_by) = (headings.into_iter().filter_map(section).collect::<Vec<_>>().join("\n\n"), by);
+    }
+
     pub fn of(brief: &str) -> Self {
         let stamp = between(brief, STAMP, "-->").unwrap_or_default();
         let field = |name: &str| {
@@ -99,27 +162,30 @@ pub struct History {
     digests: Vec<Digest>,
     /// The newest real session's facts.
     latest: Vec<Fact>,
-    pub logged: Vec<Fact>,
+    logged: Vec<Fact>,
     pub git: Option<GitState>,
     worktree: Option<PathBuf>,
 }
 
 impl History {
-    /// The history of those of a project's sessions that `is_wanted` lets through.
-    pub fn of(library: &Library, is_wanted: impl Fn(&Entry) -> bool) -> Self {
-        let (entries, digests): (Vec<&Entry>, _) = library.digests().into_iter().filter(|(entry, _)| is_wanted(entry)).unzip();
+    /// The history of some of a project's sessions, with its notebook.
+    pub fn of(env: &Env, library: &Library, chosen: &[&Entry]) -> Result<Self> {
+        let chosen: rustc_hash::FxHashSet<&str> = chosen.iter().map(|entry| &*entry.name).collect();
+        let (entries, digests): (Vec<&Entry>, _) =
+            library.digests().into_iter().filter(|(entry, _)| chosen.contains(&*entry.name)).unzip();
         let sessions: Vec<Outline> = entries.iter().filter_map(|entry| entry.outline.clone()).collect();
         let lead = sessions.iter().rposition(Outline::is_real).or(sessions.len().checked_sub(1));
         let (project, redactor) = (&library.project, Redactor::default());
-        Self {
+        let notebook = Notebook::at(&env.cwd, project);
+        Ok(Self {
             root: redactor.clean(&project.root.to_string_lossy()),
             latest: lead.map(|lead| library.facts(entries[lead])).unwrap_or_default(),
             git: project.git_dir.as_ref().and_then(|_| GitState::read(&project.worktree, &redactor)),
             worktree: Some(project.worktree.clone()),
             sessions,
             digests,
-            logged: Vec::new(),
-        }
+            logged: if notebook.exists() { notebook.facts(40)? } else { Vec::new() },
+        })
     }
 
     /// Adds a session that is in no library. They must come oldest first.

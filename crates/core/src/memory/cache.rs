@@ -15,15 +15,21 @@ fn seal(body: &[u8]) -> [u8; 32] {
     *blake3::Hasher::new().update(BUILD.as_bytes()).update(body).finalize().as_bytes()
 }
 
-pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let bytes = std::fs::read(path).ok()?;
+pub fn encode<T: Serialize>(value: &T) -> Vec<u8> {
+    let mut bytes = postcard::to_stdvec(value).unwrap_or_default();
+    bytes.extend(seal(&bytes));
+    bytes
+}
+
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     let (body, stored) = bytes.split_last_chunk::<32>()?;
     (seal(body) == *stored).then(|| postcard::from_bytes(body).ok())?
 }
 
+pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    decode(&std::fs::read(path).ok()?)
+}
+
 pub fn save<T: Serialize>(path: &Path, value: &T) {
-    if let Ok(mut bytes) = postcard::to_stdvec(value) {
-        bytes.extend(seal(&bytes));
-        files::write(path, &bytes, Kind::Private).ok();
-    }
+    files::write(path, &encode(value), Kind::Private).ok();
 }

@@ -12,6 +12,7 @@ use super::{Entry, Library, cache};
 use crate::distill::RULE;
 use crate::distill::words::Cue;
 use crate::fact::{Fact, Kind};
+use crate::guard::Marks;
 use crate::redact::Clean;
 use crate::session::{Outcome, Session};
 use crate::sources::Found;
@@ -24,6 +25,7 @@ pub struct Digest {
     pub files: BTreeMap<Clean, u32>,
     /// The tests and builds that passed on their last run, with its line.
     pub checks: BTreeMap<Clean, u32>,
+    pub marks: Marks,
 }
 
 impl Digest {
@@ -41,10 +43,10 @@ impl Digest {
         // What can only overturn something needs no words of its own.
         memos
             .iter_mut()
-            .filter(|memo| !memo.is_kept())
+            .filter(|memo| !memo.is_kept() && !memo.is_choice())
             .flat_map(|memo| &mut memo.fact.quotes)
             .for_each(|quote| quote.text = Clean::default());
-        let mut digest = Self { found: found.clone(), memos, ..Self::default() };
+        let mut digest = Self { found: found.clone(), memos, marks: Marks::of(session, facts), ..Self::default() };
         for (line, call) in session.events.iter().filter_map(|event| Some((event.line, event.body.call()?))) {
             call.files_written().into_iter().for_each(|path| *digest.files.entry(path).or_default() += 1);
             let check = crate::shell::check(&call.subject)
@@ -69,7 +71,7 @@ pub struct Lasting {
 
 impl Library {
     /// Each session's digest, oldest first.
-    pub(super) fn digests(&self) -> Vec<(&Entry, Digest)> {
+    pub(crate) fn digests(&self) -> Vec<(&Entry, Digest)> {
         let path = self.cache.join("digests");
         let mut known: FxHashMap<String, Digest> = cache::load(&path).unwrap_or_default();
         let mut all: Vec<_> = self
@@ -100,19 +102,20 @@ impl Library {
             .collect()
     }
 
+    /// A hash of what has been read, which changes when anything made from it must be redone.
+    pub(crate) fn state(&self) -> String {
+        let mut state = Vec::new();
+        for (entry, _) in self.sessions() {
+            let numbers = [entry.found.size, entry.found.modified.as_microsecond() as u64, entry.is_current.into()];
+            state.extend(entry.name.bytes().chain(numbers.into_iter().flat_map(u64::to_le_bytes)));
+        }
+        blake3::hash(&state).to_string()
+    }
+
     /// The best of what the project remembers, cached so that a start with nothing new is quick.
     pub fn standing(&self) -> Vec<Lasting> {
-        let path = self.cache.join("standing");
-        let mut state = blake3::Hasher::new();
-        for (entry, _) in self.sessions() {
-            state
-                .update(entry.name.as_bytes())
-                .update(&entry.found.size.to_le_bytes())
-                .update(&entry.found.modified.as_microsecond().to_le_bytes())
-                .update(&[entry.is_current.into()]);
-        }
-        let state = *state.finalize().as_bytes();
-        cache::load::<([u8; 32], Vec<Lasting>)>(&path)
+        let (path, state) = (self.cache.join("standing"), self.state());
+        cache::load::<(String, Vec<Lasting>)>(&path)
             .filter(|(made_from, _)| *made_from == state)
             .map(|(_, facts)| facts)
             .unwrap_or_else(|| {
@@ -120,7 +123,7 @@ impl Library {
                 facts.retain(|lasting| lasting.fact.kind != Kind::NextStep);
                 facts.truncate(80);
                 if !facts.is_empty() {
-                    cache::save(&path, &(state, &facts));
+                    cache::save(&path, &(&state, &facts));
                 }
                 facts
             })
@@ -128,7 +131,7 @@ impl Library {
 }
 
 /// What still holds after some sessions, the weightiest first.
-pub(super) fn lasting(digests: &[&Digest]) -> Vec<Lasting> {
+pub(crate) fn lasting(digests: &[&Digest]) -> Vec<Lasting> {
     let merged = merge(digests.iter().flat_map(|digest| &digest.memos));
     let by_source: FxHashMap<&Clean, (usize, &Digest)> = digests
         .iter()

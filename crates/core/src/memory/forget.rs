@@ -27,6 +27,8 @@ pub struct Forgotten {
     sentences: BTreeSet<String>,
     /// Calls, as `session:line`.
     calls: BTreeSet<String>,
+    /// The citations of the forgotten facts.
+    cited: BTreeSet<String>,
 }
 
 fn sentence_key(sentence: &str) -> String {
@@ -81,6 +83,7 @@ impl Forgotten {
 
     fn add(&mut self, fact: &Fact, session: &Session) {
         self.facts.insert(fact.id());
+        self.cited.insert(format!("{}:{}", fact.source, fact.line()));
         for quote in &fact.quotes {
             if matches!(quote.voice, Voice::Code | Voice::Path) {
                 self.calls.insert(format!("{}:{}", fact.source, quote.line));
@@ -104,6 +107,15 @@ impl Forgotten {
     }
 }
 
+/// Takes what its project has forgotten out of a session that was read from a file.
+pub fn scrub(env: &crate::Env, session: &mut Session) -> Result<()> {
+    let cwd = Path::new(&*session.meta.cwd);
+    if cwd.is_absolute() {
+        Forgotten::load(&crate::project::Project::at(cwd).data_dir(env))?.scrub(session);
+    }
+    Ok(())
+}
+
 impl Library {
     /// Changes the list, then rewrites every record and drops every cache.
     fn amend(&mut self, change: impl FnOnce(&mut Forgotten)) -> Result<()> {
@@ -114,6 +126,16 @@ impl Library {
         files::write(&self.data.join("forgotten.json"), &serde_json::to_vec_pretty(&list)?, Kind::Document)?;
         self.forgotten = list;
         self.rewrite()
+    }
+
+    /// A model's items, without those that cite what is no longer there.
+    pub fn without_forgotten(&self, items: &str) -> String {
+        let is_gone = |line: &str| {
+            let cites = |name: &str| line.contains(&format!("[{name}"));
+            self.forgotten.sessions.iter().any(|id| cites(&crate::session::short_id(id)))
+                || self.forgotten.cited.iter().any(|place| cites(&format!("{place}]")))
+        };
+        items.lines().filter(|line| !self.is_excluded() && !is_gone(line)).collect::<Vec<_>>().join("\n")
     }
 
     /// The facts, in any session, whose id is `id`.

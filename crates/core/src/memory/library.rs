@@ -21,6 +21,9 @@ use crate::project::Project;
 use crate::session::{Outline, Session, Standing};
 use crate::sources::{self, Finding, Found, Options, Owners};
 
+/// A transcript of this many bytes would by itself overrun a hook's deadline.
+const TOO_LONG_TO_WAIT: u64 = 128 << 20;
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Entry {
     /// The name of its record.
@@ -30,6 +33,8 @@ pub struct Entry {
     /// `None` if it is unread, holds no conversation, or could not be read.
     pub(super) outline: Option<Outline>,
     error: Option<String>,
+    /// The length of its record, by which damage to that is noticed.
+    length: usize,
     /// Whether the outline and the record are those of the transcript as it now stands.
     pub(super) is_current: bool,
     #[serde(skip)]
@@ -47,6 +52,12 @@ pub struct Library {
     store_errors: Vec<Error>,
     pub(super) forgotten: Forgotten,
     changed: bool,
+}
+
+struct Stored {
+    outline: Outline,
+    bytes: Vec<u8>,
+    is_saved: bool,
 }
 
 fn find(env: &Env, project: Option<&Project>) -> Finding {
@@ -94,7 +105,7 @@ impl Library {
     }
 
     fn with(env: &Env, project: Project, mut finding: Finding) -> Self {
-        let [data, cache] = [env.data_dir(), env.cache_dir()].map(|dir| dir.join("projects").join(project.key()));
+        let (data, cache) = (project.data_dir(env), project.cache_dir(env));
         let forgotten = Forgotten::load(&data).unwrap_or_else(|error| {
             finding.errors.push(error);
             Forgotten::everything()
@@ -155,16 +166,19 @@ impl Library {
     /// Reads what is new, newest first. What a deadline leaves unread waits for the next time.
     pub fn refresh(&mut self, deadline: Option<Instant>) {
         let mut entries = std::mem::take(&mut self.entries);
-        let mut stale: Vec<&mut Entry> = entries.iter_mut().filter(|entry| !entry.is_current).collect();
+        let mut stale: Vec<&mut Entry> = entries
+            .iter_mut()
+            .filter(|entry| !entry.is_current && (deadline.is_none() || entry.found.size < TOO_LONG_TO_WAIT))
+            .collect();
         self.changed |= !stale.is_empty();
         let (unsaved, worktrees) = (Mutex::new(Vec::new()), if stale.is_empty() { Vec::new() } else { self.project.worktrees() });
         let update = |entry: &mut Entry| {
             entry.worktree =
                 self.project.worktree_of(Path::new(&entry.found.cwd), &worktrees).unwrap_or(self.project.root.clone());
             match self.store(entry) {
-                Ok((outline, bytes)) => {
-                    (entry.outline, entry.error) = (Some(outline), None);
-                    unsaved.lock().expect("pushing cannot panic").extend(bytes.map(|bytes| (entry.name.clone(), bytes)));
+                Ok(Stored { outline, bytes, is_saved }) => {
+                    (entry.outline, entry.length, entry.error) = (Some(outline), bytes.len(), None);
+                    unsaved.lock().expect("pushing cannot panic").extend((!is_saved).then(|| (entry.name.clone(), bytes)));
                 }
                 Err(error) => entry.error = (!error.is_empty_session()).then(|| error.to_string()),
             }
@@ -199,12 +213,12 @@ impl Library {
         }
     }
 
-    /// Reads a transcript and writes its record, which is handed back if it could not be written.
-    fn store(&self, entry: &Entry) -> Result<(Outline, Option<Vec<u8>>)> {
+    /// Reads a transcript and writes its record.
+    fn store(&self, entry: &Entry) -> Result<Stored> {
         self.save(entry, &self.reread(entry, &Options::default())?)
     }
 
-    fn save(&self, entry: &Entry, session: &Session) -> Result<(Outline, Option<Vec<u8>>)> {
+    fn save(&self, entry: &Entry, session: &Session) -> Result<Stored> {
         let header = record::Header {
             format: record::FORMAT,
             source: entry.found.clone(),
@@ -217,7 +231,7 @@ impl Library {
         if is_saved {
             self.distill(entry, session);
         }
-        Ok((header.outline, (!is_saved).then_some(bytes)))
+        Ok(Stored { outline: header.outline, bytes, is_saved })
     }
 
     /// A session that moved to another file, by a rewind or by archiving, needs only its new record.
@@ -241,9 +255,13 @@ impl Library {
         self.entries.iter().filter_map(|entry| Some((entry, entry.outline.as_ref().filter(|outline| !outline.is_subagent())?)))
     }
 
-    /// How many transcripts have news that has not been read.
-    pub fn unread(&self) -> usize {
-        self.entries.iter().filter(|entry| !entry.is_current && entry.error.is_none()).count()
+    pub fn session(&self, id: &str) -> Option<(&Entry, &Outline)> {
+        self.sessions().find(|(_, outline)| *outline.meta.id == *id)
+    }
+
+    /// The transcripts with news that has not been read.
+    pub fn unread(&self) -> impl Iterator<Item = &Found> {
+        self.entries.iter().filter(|entry| !entry.is_current && entry.error.is_none()).map(|entry| &entry.found)
     }
 
     /// When the newest session was last written to.
@@ -260,9 +278,18 @@ impl Library {
         self.store_errors.iter().map(Error::to_string).chain(self.entries.iter().filter_map(|entry| entry.error.clone()))
     }
 
+    /// A record that is damaged is made again, as long as its transcript is there.
     pub(super) fn record(&self, entry: &Entry) -> Result<Cow<'_, [u8]>> {
         let path = self.record_path(&entry.name);
-        self.unsaved.get(&entry.name).map_or_else(|| std::fs::read(&path).map(Cow::from).at(&path), |bytes| Ok(bytes.into()))
+        match self
+            .unsaved
+            .get(&entry.name)
+            .map_or_else(|| std::fs::read(&path).map(Cow::from).at(&path), |bytes| Ok(bytes.into()))
+        {
+            Ok(bytes) if bytes.len() == entry.length || !entry.is_current => Ok(bytes),
+            read if entry.is_gone => read,
+            _ => Ok(self.store(entry)?.bytes.into()),
+        }
     }
 
     /// A session as it was recorded.
@@ -324,7 +351,7 @@ impl Library {
                 let path = library.record_path(&entry.name);
                 return files::absent_as_none(std::fs::remove_file(&path)).at(&path).map(drop);
             }
-            library.save(entry, &session).map(|(outline, _)| entry.outline = Some(outline))
+            library.save(entry, &session).map(|stored| (entry.outline, entry.length) = (Some(stored.outline), stored.bytes.len()))
         };
         let mut entries = std::mem::take(&mut self.entries);
         let rewritten = entries.par_iter_mut().filter(|entry| entry.outline.is_some()).try_for_each(|entry| rewrite(entry, self));

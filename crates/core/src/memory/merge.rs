@@ -38,6 +38,18 @@ impl Memo {
         self.fact.quotes.iter().any(|quote| quote.voice == Voice::User)
     }
 
+    pub fn is_choice(&self) -> bool {
+        self.is_users() && self.cues.has(Cue::Choice) && !self.fact.words().contains('?')
+    }
+
+    fn lasting(&self) -> Fact {
+        let mut fact = self.fact.clone();
+        if !self.is_kept() {
+            (fact.kind, fact.quotes[0].lead) = (Kind::Decision, crate::redact::Clean::fixed("The user chose: "));
+        }
+        fact
+    }
+
     /// Whether it can close or overturn something earlier.
     pub fn is_news(&self) -> bool {
         if self.is_users() {
@@ -58,7 +70,7 @@ impl Memo {
         let of_shorter = shared as f32 / earlier.terms.len().min(self.terms.len()) as f32;
         let is_reversal = self.cues.any(&[Cue::Choice, Cue::Undone])
             && (self.is_users() || matches!(self.fact.kind, Kind::Decision | Kind::DeadEnd));
-        match earlier.fact.kind {
+        match if earlier.is_kept() { earlier.fact.kind } else { Kind::Decision } {
             Kind::Rule | Kind::Correction => self.is_users() && self.cues.has(Cue::Lifted) && of_shorter >= 0.34,
             Kind::Decision => is_reversal && shared >= 2 && of_shorter >= 0.34,
             Kind::NextStep => !self.is_users() && self.fact.kind != Kind::NextStep && self.is_news() && share >= 0.6,
@@ -80,7 +92,7 @@ pub fn merge<'a>(memos: impl Iterator<Item = &'a Memo>) -> Vec<Merged> {
             .filter_map(|term| holders.get(term))
             .flat_map(|slots| slots.iter().rev().take(24))
             .for_each(|slot| *shared.entry(*slot).or_default() += 1);
-        let mut times = 1;
+        let (mut times, mut reverses) = (1, false);
         for (slot, count) in shared.iter().filter(|(_, count)| **count >= 2 || memo.terms.len() <= 6) {
             let Some((earlier, said)) = held[*slot as usize] else { continue };
             if memo.repeats(earlier, *count) {
@@ -88,13 +100,15 @@ pub fn merge<'a>(memos: impl Iterator<Item = &'a Memo>) -> Vec<Merged> {
                 times = times.max(said + u32::from(earlier.fact.at != memo.fact.at || memo.fact.at.is_none()));
                 held[*slot as usize] = None;
             } else if earlier.fact.source != memo.fact.source && memo.ends(earlier, *count) {
+                reverses |= earlier.fact.kind == Kind::Decision && memo.is_choice();
                 held[*slot as usize] = None;
             }
         }
-        if memo.is_kept() {
+        // The person's own choice takes the place of the decision that it reverses.
+        if memo.is_kept() || reverses {
             memo.terms.iter().for_each(|term| holders.entry(*term).or_default().push(held.len() as u32));
             held.push(Some((memo, times)));
         }
     }
-    held.into_iter().flatten().map(|(memo, times)| Merged { fact: memo.fact.clone(), cues: memo.cues, times }).collect()
+    held.into_iter().flatten().map(|(memo, times)| Merged { fact: memo.lasting(), cues: memo.cues, times }).collect()
 }

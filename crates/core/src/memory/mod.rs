@@ -11,4 +11,6 @@ pub mod recall;
 mod record;
 pub mod search;
 
+pub(crate) use digest::lasting;
+pub use forget::scrub;
 pub use library::{Entry, Library};

@@ -11,16 +11,16 @@ use crate::error::Error;
 use crate::fact::{Fact, Kind, Origin, Voice};
 use crate::git::GitState;
 use crate::note::Note;
-use crate::notebook::Notebook;
 use crate::notebook::written::{self, Author};
+use crate::notebook::{INGESTED, Notebook};
 use crate::redact::Redactor;
 use crate::session::{Ending, Outline};
 
 /// Who the note is for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reader<'a> {
-    /// A new session, or a person.
-    Newcomer,
+    /// A new session with this id, or a person, who has none.
+    Newcomer(&'a str),
     /// The session with this id, after a compaction: it gets its own state back.
     Compacted(&'a str),
     /// The session with this id, resumed: it hears only what is new to it.
@@ -47,7 +47,19 @@ pub fn recall(library: &Library, cwd: &Path, reader: Reader, room: usize) -> (No
         errors.extend(add_written(&mut note, &project.worktree).err());
         let notebook = Notebook::at(cwd, project);
         match notebook.exists().then(|| notebook.facts(room / 80 + 12)) {
-            Some(Ok(facts)) => add_logged(&mut note, facts),
+            Some(Ok(mut facts)) => {
+                // What was ingested before the latest session ended is no longer the state of things.
+                let ingested = notebook
+                    .dir()
+                    .join(INGESTED)
+                    .metadata()
+                    .and_then(|file| file.modified())
+                    .ok()
+                    .and_then(|at| at.try_into().ok());
+                let is_old = note.sessions.last().is_some_and(|last| last.meta.ended > ingested);
+                facts.iter_mut().filter(|fact| is_old && *fact.source == *INGESTED).for_each(Fact::retire);
+                add_logged(&mut note, facts);
+            }
             other => errors.extend(other.and_then(Result::err)),
         }
         narrow(&mut note, library, reader);
@@ -60,18 +72,14 @@ pub fn recall(library: &Library, cwd: &Path, reader: Reader, room: usize) -> (No
     })
 }
 
-fn own<'a>(library: &'a Library, id: &str) -> Option<(&'a Entry, &'a Outline)> {
-    library.sessions().find(|(_, outline)| *outline.meta.id == *id)
-}
-
 /// The sessions whose state matters, newest first; each with whether its task is still its own.
 fn latest<'a>(library: &'a Library, reader: Reader) -> Vec<(&'a Entry, &'a Outline, bool)> {
     if let Reader::Compacted(id) = reader
-        && let Some((entry, outline)) = own(library, id)
+        && let Some((entry, outline)) = library.session(id)
     {
         return vec![(entry, outline, true)];
     }
-    let is_other = |outline: &Outline| !matches!(reader, Reader::Resumed(id) if *outline.meta.id == *id);
+    let is_other = |outline: &Outline| !matches!(reader, Reader::Resumed(id) | Reader::Newcomer(id) if *outline.meta.id == *id);
     let here = || library.sessions().filter(|(entry, outline)| entry.worktree == library.project.worktree && is_other(outline));
     // A lone prompt that met a limit is no stub: it is what the person wants next.
     let mut real = here().filter(|(_, outline)| outline.is_real() || outline.ending == Ending::RateLimit);
@@ -151,7 +159,11 @@ fn add_written(note: &mut Note, worktree: &Path) -> crate::Result<()> {
     let is_fresh = note.sessions.first().is_none_or(|oldest| oldest.meta.started <= Some(written.at))
         && note.sessions.last().is_none_or(|lead| lead.meta.started <= Some(written.at));
     let mut facts = written::facts(written::FILE, &written.text);
-    if is_fresh {
+    if written.author == Author::Summariser && !note.sessions.is_empty() {
+        // The rest of that note is what the sessions give anyway.
+        facts.retain(|fact| is_fresh && fact.words().ends_with("(model)"));
+        facts.iter_mut().for_each(|fact| fact.value = 1.5);
+    } else if is_fresh {
         let is_covered = |fact: &&mut Fact| {
             fact.at.is_some_and(|at| at <= written.at)
                 && matches!(fact.kind, Kind::Summary | Kind::NextStep)
@@ -203,12 +215,16 @@ fn narrow(note: &mut Note, library: &Library, reader: Reader) {
             note.remarks.push("This is for a subagent, which leaves writing notes and switching tools to its parent.".into());
         }
         Reader::Resumed(id) => {
-            let Some((_, own)) = own(library, id) else { return };
+            let Some((_, own)) = library.session(id) else { return };
             let (seen, source): (Option<Timestamp>, _) = (own.meta.ended, own.meta.short_id());
             note.facts.retain(|fact| fact.at > seen && fact.source != source);
             note.sessions.retain(|session| session.meta.ended > seen);
             note.remarks.push("Only what happened since this session last ran is here.".into());
         }
-        Reader::Newcomer | Reader::Compacted(_) => {}
+        Reader::Newcomer(id) => {
+            let source = library.session(id).map(|(_, own)| own.meta.short_id());
+            note.facts.retain(|fact| Some(&fact.source) != source.as_ref());
+        }
+        Reader::Compacted(_) => {}
     }
 }

@@ -18,6 +18,9 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// What a hook may inject: Claude Code's cap, less a margin.
+    pub const HOOK: Self = Self { limit: 9_800, unit: Unit::Utf16 };
+
     pub const fn chars(limit: usize) -> Self {
         Self { limit, unit: Unit::Chars }
     }

@@ -91,8 +91,24 @@ impl Note {
         }
     }
 
+    /// Adds what a model wrote. What the distiller filed still comes first when room is short.
+    pub fn add_model(&mut self, facts: Vec<Fact>) {
+        let filed = self.facts.iter_mut().filter(|fact| fact.kind != Kind::Conversation && fact.value < 1.0);
+        filed.for_each(|fact| {
+            fact.value +=
+                if fact.kind == Kind::Correction { crate::distill::NEEDED } else { f32::from(fact.kind != Kind::Summary) }
+        });
+        self.facts.extend(facts);
+        self.remarks.push("Items marked (model) are a model's words, each checked to quote the line that it cites.".into());
+    }
+
     /// The whole document, within its budget.
     pub fn markdown(&self, budget: Budget, now: Timestamp) -> Result<String> {
+        Ok(self.fit(budget, now)?.0)
+    }
+
+    /// The document, and the facts that found room in it.
+    pub fn fit(&self, budget: Budget, now: Timestamp) -> Result<(String, Vec<&Fact>)> {
         let mut out = self.header(now);
         let end = format!("\n{}\n", own::END);
         let Some(mut room) = budget.limit.checked_sub(budget.size(&out) + budget.size(&end)) else {
@@ -138,7 +154,7 @@ impl Note {
             appendices.insert(0, turns::fitted(heading, blocks, budget, room / (index + 1)));
             room -= budget.size(&appendices[0]);
         }
-        Ok(out + &appendices.concat() + &end)
+        Ok((out + &appendices.concat() + &end, chosen.iter().map(|index| &self.facts[*index]).collect()))
     }
 
     /// The facts that fit, by index: whole ones, the most valuable first.

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::entry::escaped;
 use super::{Writer, iso};
 use crate::error::Result;
-use crate::redact::Clean;
+use crate::fact::{Fact, Kind};
+use crate::redact::{Clean, Redactor};
 use crate::session::Session;
 use crate::text::strip_prefix_any_case;
 
@@ -51,9 +52,21 @@ impl Writer<'_> {
         Ok(lines.len())
     }
 
+    /// Copies a remembered fact to its page. Returns the page, and whether it was new there.
+    pub fn keep(&self, fact: &Fact) -> Result<(&'static str, bool)> {
+        let (page, block) = match fact.kind {
+            Kind::Rule | Kind::Correction => ("corrections.md", "corrections"),
+            Kind::DeadEnd => ("attempts.md", "attempts"),
+            Kind::Decision => ("decisions.md", "decisions"),
+            Kind::NextStep => ("progress.md", "todos"),
+            _ => ("references.md", "notes"),
+        };
+        Ok((page, self.file_items(page, block, &[Redactor::default().clean(&fact.text())])? > 0))
+    }
+
     /// Keeps a note as the ingested context, and appends what is new of its sessions to the two histories.
     pub fn ingest(&self, note: &str, sessions: &[Session]) -> Result<()> {
-        self.replace("ingested-context.md", note)?;
+        self.replace(super::INGESTED, note)?;
         for (file, wants_calls) in [("transcript.jsonl", false), ("tool-history.jsonl", true)] {
             let old = std::fs::read_to_string(self.notebook.path(file)?).unwrap_or_default();
             let known: FxHashSet<&str> = old.lines().collect();

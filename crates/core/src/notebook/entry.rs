@@ -117,7 +117,7 @@ impl<'a> Entry<'a> {
                 entry.lines.push((number, line));
             }
         }
-        entries.retain(|entry| !(entry.lines.is_empty() && entry.heading.is_empty()) && !entry.is_boilerplate());
+        entries.retain(|entry| !(entry.is_boilerplate() || entry.lines.is_empty() && entry.heading.is_empty()));
         entries
     }
 

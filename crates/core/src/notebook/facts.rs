@@ -1,7 +1,7 @@
 //! A notebook's files become facts. They may have come with a clone, so they are shown as the
 //! repository's notes and never as this user's words.
 
-use super::{Entry, Log, Notebook};
+use super::{Entry, INGESTED, Log, Notebook};
 use crate::distill::{NEEDED, RULE};
 use crate::error::Result;
 use crate::fact::{Fact, Kind, Origin, Quote, Voice};
@@ -33,6 +33,14 @@ pub(super) fn still_open(item: &str) -> Option<&str> {
 }
 
 impl Notebook {
+    /// Every logged correction and attempt.
+    pub fn lessons(&self) -> Result<Vec<Fact>> {
+        self.meta()?;
+        let facts =
+            |log: Log| Ok(Entry::parse(&self.read(log.file())?).iter().flat_map(|entry| entry.facts(log, 0)).collect::<Vec<_>>());
+        Ok([Log::Corrections, Log::Attempts].into_iter().map(facts).collect::<Result<Vec<_>>>()?.concat())
+    }
+
     /// The facts of every page, and of the newest `most` entries of each log.
     pub fn facts(&self, most: usize) -> Result<Vec<Fact>> {
         self.meta()?;
@@ -51,13 +59,14 @@ impl Notebook {
         }
         for log in Log::ALL {
             let text = self.read(log.file())?;
-            facts.extend(
-                Entry::parse(&text).iter().rev().take(most).enumerate().flat_map(|(age, entry)| entry_facts(log, entry, age)),
-            );
+            facts.extend(Entry::parse(&text).iter().rev().take(most).enumerate().flat_map(|(age, entry)| entry.facts(log, age)));
         }
-        let ingested = self.read("ingested-context.md")?;
-        facts
-            .extend(super::written::facts("ingested-context.md", &ingested).into_iter().map(|fact| Fact { value: 0.04, ..fact }));
+        let ingested = self.read(INGESTED)?;
+        // The Node program opens with a table of the session's ids and times, and closes with an instruction.
+        let tells = |fact: &Fact| fact.kind != Kind::Summary || !crate::text::starts_with_any(&fact.words(), &["**", "_"]);
+        facts.extend(
+            super::written::facts(INGESTED, &ingested).into_iter().filter(tells).map(|fact| Fact { value: 0.04, ..fact }),
+        );
         Ok(facts)
     }
 }
@@ -88,37 +97,41 @@ fn page_facts(file: &'static str, section: &Entry, (kind, lead, value): (Kind, &
         .collect()
 }
 
-fn entry_facts(log: Log, entry: &Entry, age: usize) -> Vec<Fact> {
-    let freshness = 1.0 / (2.0 + age as f32);
-    let (kind, value) = match log {
-        Log::Attempts => (Kind::DeadEnd, if age < 3 { NEEDED + 1.0 } else { 1.3 }),
-        Log::Decisions => (Kind::Decision, 1.25),
-        Log::Corrections => (Kind::Rule, if age < 12 { RULE + 1.0 } else { 1.35 }),
-    };
-    let fact = |quotes| Fact { at: entry.time(), ..logged(log.file(), kind, value + freshness, quotes) };
-    let fields = entry.fields();
-    if entry.title().is_empty() && fields.iter().all(|(label, _)| label.is_empty()) {
-        return entry.items().iter().map(|(line, item)| fact(vec![quote("", item, *line)])).collect();
-    }
-    let mut quotes: Vec<Quote> = Vec::new();
-    for (label, value) in [(String::new(), entry.title().to_owned())].iter().chain(&fields).filter(|(_, value)| !value.is_empty())
-    {
-        let leads = match label.as_str() {
-            "" | "tried" | "chose" => ["", " — "],
-            "error" => ["Error: ", " — error: "],
-            "fix" => ["What worked: ", " — what worked: "],
-            "because" => ["Because: ", " — because: "],
-            "considered" => ["Considered: ", " — considered: "],
-            "agent did" => ["An agent did this: ", " — the agent did this: "],
-            "user said" => ["Logged: ", " — and was told: "],
-            "lesson" => ["Lesson: ", " — lesson: "],
-            _ => ["", " — "],
+impl Entry<'_> {
+    /// `age` is how many entries of the log came after it.
+    pub fn facts(&self, log: Log, age: usize) -> Vec<Fact> {
+        let freshness = 1.0 / (2.0 + age as f32);
+        let (kind, value) = match log {
+            Log::Attempts => (Kind::DeadEnd, if age < 3 { NEEDED + 1.0 } else { 1.3 }),
+            Log::Decisions => (Kind::Decision, 1.25),
+            Log::Corrections => (Kind::Rule, if age < 12 { RULE + 1.0 } else { 1.35 }),
         };
-        let lead = leads[usize::from(!quotes.is_empty())];
-        quotes.push(match label.as_str() {
-            "error" => Quote::new(lead, Voice::Code, &Redactor::default().clean(value).clip(300), entry.line),
-            _ => quote(lead, value, entry.line),
-        });
+        let fact = |quotes| Fact { at: self.time(), ..logged(log.file(), kind, value + freshness, quotes) };
+        let fields = self.fields();
+        if self.title().is_empty() && fields.iter().all(|(label, _)| label.is_empty()) {
+            return self.items().iter().map(|(line, item)| fact(vec![quote("", item, *line)])).collect();
+        }
+        let mut quotes: Vec<Quote> = Vec::new();
+        for (label, value) in
+            [(String::new(), self.title().to_owned())].iter().chain(&fields).filter(|(_, value)| !value.is_empty())
+        {
+            let leads = match label.as_str() {
+                "" | "tried" | "chose" => ["", " — "],
+                "error" => ["Error: ", " — error: "],
+                "fix" => ["What worked: ", " — what worked: "],
+                "because" => ["Because: ", " — because: "],
+                "considered" => ["Considered: ", " — considered: "],
+                "agent did" => ["An agent did this: ", " — the agent did this: "],
+                "user said" => ["Logged: ", " — and was told: "],
+                "lesson" => ["Lesson: ", " — lesson: "],
+                _ => ["", " — "],
+            };
+            let lead = leads[usize::from(!quotes.is_empty())];
+            quotes.push(match label.as_str() {
+                "error" => Quote::new(lead, Voice::Code, &Redactor::default().clean(value).clip(300), self.line),
+                _ => quote(lead, value, self.line),
+            });
+        }
+        vec![fact(quotes)]
     }
-    vec![fact(quotes)]
 }

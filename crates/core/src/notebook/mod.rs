@@ -28,6 +28,7 @@ use crate::project::Project;
 use crate::redact::{Clean, Redactor};
 
 const SCHEMA: u64 = 1;
+pub const INGESTED: &str = "ingested-context.md";
 
 #[derive(Clone)]
 pub struct Notebook {
@@ -50,10 +51,13 @@ pub fn iso(time: Timestamp) -> String {
 
 /// A path under `top`, unless a symlink would lead it elsewhere or into git's own folder.
 pub fn inside(top: &Path, relative: &str) -> Result<PathBuf> {
+    if !Path::new(relative).components().all(|part| matches!(part, std::path::Component::Normal(_))) || relative.contains("//") {
+        refuse!("{relative} is not a plain path inside the project");
+    }
     let path = top.join(relative);
     for link in path.ancestors().take_while(|part| *part != top).filter(|part| part.is_symlink()) {
         let target = dunce::canonicalize(link).ok();
-        if !target.as_ref().and_then(|target| target.strip_prefix(top).ok()).is_some_and(|within| !within.starts_with(".git")) {
+        if target.as_ref().and_then(|target| target.strip_prefix(top).ok()).is_none_or(|within| within.starts_with(".git")) {
             refuse!("{} is a symlink that leads out of the project, so it is not followed", link.display());
         }
     }

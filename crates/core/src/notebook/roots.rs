@@ -18,13 +18,18 @@ const USUAL_ROOTS: [&str; 11] =
 const NOT_PROJECTS: [&str; 8] = ["node_modules", "target", "vendor", "venv", "dist", "Library", "AppData", "__pycache__"];
 const SEARCHED: [&str; 6] = ["task.md", "progress.md", "decisions.md", "corrections.md", "attempts.md", "HANDOFF.md"];
 
-/// The notebooks under `named` roots; else under `HANDOFF_SEARCH_ROOTS`; else this project's and
-/// those in the usual places.
-pub fn notebooks(env: &Env, named: &[PathBuf]) -> Vec<Notebook> {
-    let mut roots: Vec<PathBuf> = named.to_vec();
-    if roots.is_empty() {
-        roots.extend(env.var("HANDOFF_SEARCH_ROOTS").into_iter().flat_map(std::env::split_paths));
+/// The roots that the person chose, on the command line or else in `HANDOFF_SEARCH_ROOTS`.
+pub fn named(env: &Env, typed: &[PathBuf]) -> Vec<PathBuf> {
+    if typed.is_empty() {
+        env.var("HANDOFF_SEARCH_ROOTS").into_iter().flat_map(std::env::split_paths).collect()
+    } else {
+        typed.to_vec()
     }
+}
+
+/// The notebooks under the chosen roots; with none, this project's and those in the usual places.
+pub fn notebooks(env: &Env, typed: &[PathBuf]) -> Vec<Notebook> {
+    let mut roots = named(env, typed);
     let mut tops = Vec::new();
     if roots.is_empty() {
         roots.extend(USUAL_ROOTS.map(|name| env.home.join(name)));

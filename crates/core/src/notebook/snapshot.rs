@@ -6,23 +6,31 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::entry::escaped;
-use super::{Writer, inside, iso};
+use super::{Notebook, Writer, inside, iso};
 use crate::env::Env;
 use crate::error::Result;
+use crate::files;
 use crate::git::{self, GitState};
 use crate::redact::{Clean, Redactor};
 
 /// A larger file is listed without its hash.
 const HASH_LIMIT: u64 = 16 << 20;
 
-impl Writer<'_> {
-    pub fn save(&self, env: &Env) -> Result<()> {
-        let (top, redactor) = (&self.notebook.top, Redactor::default());
+impl Notebook {
+    /// For a hook, which creates no file and changes none that git tracks.
+    pub fn refresh_environment(&self, env: &Env) -> Result<()> {
+        self.meta()?;
+        let is_private = self.path("environment.md")?.is_file() && !git::is_tracked(&self.top, ".handoff/environment.md");
+        if is_private { self.write_environment(env) } else { Ok(()) }
+    }
+
+    fn write_environment(&self, env: &Env) -> Result<()> {
+        let (top, redactor) = (&self.top, Redactor::default());
         let state = GitState::read(top, &redactor);
         let user = env.var("USER").or(env.var("USERNAME")).unwrap_or("unknown");
         let mut auto = format!(
             "_refreshed: {}_\n- os: {} ({})\n- user: {user}\n- cwd: `{}`\n",
-            iso(self.now),
+            iso(env.now),
             std::env::consts::OS,
             std::env::consts::ARCH,
             top.display()
@@ -37,20 +45,23 @@ impl Writer<'_> {
             let output = git::run(top, args).filter(|output| !output.trim().is_empty());
             auto.extend(output.map(|output| format!("\n### {title}\n\n```\n{}\n```\n", escaped(output.trim_end()))));
         }
-        self.edit("environment.md", |old| with_auto(old, &redactor.clean(&auto)))?;
+        let path = self.path("environment.md")?;
+        let text = with_auto(&self.read("environment.md")?, &redactor.clean(&auto));
+        let has_crlf = std::fs::read(&path).is_ok_and(|bytes| bytes.contains(&b'\r'));
+        files::write(&path, if has_crlf { text.replace('\n', "\r\n") } else { text }.as_bytes(), files::Kind::Document)
+    }
+}
+
+impl Writer<'_> {
+    pub fn save(&self, env: &Env) -> Result<()> {
+        let (top, redactor) = (&self.notebook.top, Redactor::default());
+        self.notebook.write_environment(env)?;
         let mut meta = self.notebook.meta()?;
         meta["updatedAt"] = iso(self.now).into();
         self.replace("meta.json", &format!("{meta:#}\n"))?;
         let changed = git::run(top, &["ls-files", "-z", "--modified", "--others", "--exclude-standard"]).unwrap_or_default();
         let staged = git::run(top, &["diff", "--cached", "--name-only", "--relative", "-z"]).unwrap_or_default();
         self.list_files(changed.split('\0').chain(staged.split('\0')).map(|path| redactor.clean(path)))
-    }
-
-    /// Rewrites a file that a person may have saved with CRLF.
-    fn edit(&self, file: &str, change: impl FnOnce(&str) -> String) -> Result<()> {
-        let has_crlf = std::fs::read(self.notebook.path(file)?).is_ok_and(|bytes| bytes.contains(&b'\r'));
-        let text = change(&self.notebook.read(file)?);
-        self.replace(file, &if has_crlf { text.replace('\n', "\r\n") } else { text })
     }
 
     /// Makes `files.json` true of the files that it listed and of `more`: those that the work touched.

@@ -12,7 +12,7 @@ use crate::fact::{Fact, Kind};
 use crate::files;
 use crate::project::Project;
 use crate::redact::Clean;
-use crate::text::{between, contains_any, digest};
+use crate::text::{contains_any, digest};
 
 pub const FILE: &str = ".claude/HANDOFF.md";
 
@@ -21,10 +21,16 @@ pub const FILE: &str = ".claude/HANDOFF.md";
 pub enum Author {
     /// The distiller, from a session that can be distilled again.
     Distiller,
+    /// The same, with what a model added in the background.
+    Summariser,
+    /// The agent itself, through `handoff note`.
     Model,
     /// A person or another tool, or one of the above with changes since.
     Other,
 }
+
+const SEALS: [(Author, &str); 3] =
+    [(Author::Distiller, "distilled"), (Author::Summariser, "summarised"), (Author::Model, "written")];
 
 pub struct Written {
     pub text: String,
@@ -36,11 +42,8 @@ pub fn load(top: &Path) -> Result<Option<Written>> {
     let path = inside(top, FILE)?;
     let Some(text) = files::load_text(&path)? else { return Ok(None) };
     let (body, seal) = text.trim_end().rsplit_once('\n').unwrap_or_default();
-    let author = match between(seal, "<!-- handoff ", " -->").and_then(|seal| seal.split_once(' ')) {
-        Some(("distilled", sum)) if sum == digest(body.trim(), 12) => Author::Distiller,
-        Some(("written", sum)) if sum == digest(body.trim(), 12) => Author::Model,
-        _ => Author::Other,
-    };
+    let sealed = |(_, word): &&(Author, &str)| seal == format!("<!-- handoff {word} {} -->", digest(body.trim(), 12));
+    let author = SEALS.iter().find(sealed).map_or(Author::Other, |(author, _)| *author);
     let at = path.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.try_into().ok()).unwrap_or_default();
     Ok(Some(Written { text, author, at }))
 }
@@ -48,13 +51,11 @@ pub fn load(top: &Path) -> Result<Option<Written>> {
 /// Writes the note, out of git's sight. One that we did not write is first copied beside it.
 pub fn save(project: &Project, note: &Clean, author: Author) -> Result<()> {
     let top = &project.worktree;
-    if let Some(old) = load(top)?.filter(|old| old.author == Author::Other) {
-        if author == Author::Distiller || crate::git::run(top, &["ls-files", "--error-unmatch", FILE]).is_some() {
-            refuse!(
-                "{FILE} is {}, so it is left as it is",
-                if author == Author::Distiller { "someone else's" } else { "tracked by git" }
-            );
-        }
+    let old = load(top)?;
+    if old.is_some() && project.git_dir.is_some() && crate::git::is_tracked(top, FILE) {
+        refuse!("{FILE} is tracked by git, so it is left as it is; `git rm --cached {FILE}` lets handoff write it");
+    }
+    if let Some(old) = old.filter(|old| old.author == Author::Other) {
         files::write(&inside(top, &format!("{FILE}.{}.bak", digest(&old.text, 6)))?, old.text.as_bytes(), files::Kind::Document)?;
     }
     if project.git_dir.as_ref().is_some_and(|git_dir| !ignore_locally(git_dir, "**/.claude/HANDOFF.md*"))
@@ -63,12 +64,17 @@ pub fn save(project: &Project, note: &Clean, author: Author) -> Result<()> {
         // In a sandbox `.git` is read-only.
         files::write(&inside(top, ".claude/.gitignore")?, b"/.gitignore\n/HANDOFF.md*\n", files::Kind::Document)?;
     }
-    let seal = format!(
-        "<!-- handoff {} {} -->",
-        if author == Author::Distiller { "distilled" } else { "written" },
-        digest(note.trim(), 12)
-    );
+    let seal = format!("<!-- handoff {} {} -->", SEALS[author as usize].1, digest(note.trim(), 12));
     files::write(&inside(top, FILE)?, format!("{}\n\n{seal}\n", note.trim()).as_bytes(), files::Kind::Document)
+}
+
+/// Deletes a note that was made from the memory, and can be made again.
+pub fn discard_made(top: &Path) -> Result<()> {
+    let is_made = load(top)?.is_some_and(|old| matches!(old.author, Author::Distiller | Author::Summariser));
+    if is_made {
+        std::fs::remove_file(top.join(FILE))?;
+    }
+    Ok(())
 }
 
 /// The items of such a note, filed by their headings. Its git state is left out: git knows better.

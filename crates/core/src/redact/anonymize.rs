@@ -28,7 +28,7 @@ impl Anonymizer {
         }
     }
 
-    pub(super) fn apply(&self, text: &str) -> String {
+    pub fn apply(&self, text: &str) -> String {
         let text = self.email.replace_all(text, "[EMAIL]");
         let text =
             if self.home.len() > 1 && !self.homes.is_match(&self.home) { text.replace(&self.home, "~").into() } else { text };

@@ -201,14 +201,17 @@ pub struct Problems {
     pub unknown: BTreeMap<Clean, u32>,
 }
 
+/// The name of a session in citations.
+pub fn short_id(id: &str) -> String {
+    let letters: Vec<char> = id.chars().filter(char::is_ascii_alphanumeric).collect();
+    // Time-ordered ids (UUIDv7, OpenCode's) differ only towards their end.
+    let time_ordered = id.starts_with("ses_") || (letters.len() == 32 && letters[12] == '7');
+    letters[if time_ordered { letters.len().saturating_sub(6) } else { 0 }..].iter().take(6).collect()
+}
+
 impl Meta {
-    /// The name of this session in citations.
     pub fn short_id(&self) -> Clean {
-        let id: Vec<char> = self.id.chars().filter(char::is_ascii_alphanumeric).collect();
-        // Time-ordered ids (UUIDv7, OpenCode's) differ only towards their end.
-        let time_ordered = self.id.starts_with("ses_") || (id.len() == 32 && id[12] == '7');
-        let from = if time_ordered { id.len().saturating_sub(6) } else { 0 };
-        self.id.derive(|_| id[from..].iter().take(6).collect::<String>())
+        self.id.derive(short_id)
     }
 
     /// Whether `query` is this session's citation name or the start of its id.

@@ -11,6 +11,7 @@ pub struct Outline {
     pub first_prompt: Clean,
     pub ending: Ending,
     pub standing: Standing,
+    pub compactions: u32,
     pub problems: Problems,
 }
 
@@ -77,6 +78,7 @@ impl Session {
                 .unwrap_or_default(),
             ending: self.ending(),
             standing: self.standing(),
+            compactions: self.events.iter().filter(|event| matches!(event.body, Body::Compaction(_))).count() as u32,
             problems: self.problems.clone(),
         }
     }
@@ -102,7 +104,10 @@ impl Session {
         let prompts = self.events.iter().filter(|event| event.body.is_prompt()).count();
         let said: usize = self.events.iter().filter_map(|event| event.body.text()).map(|text| text.len()).sum();
         let worked = self.events.iter().any(|event| event.body.call().is_some());
+        let is_summariser =
+            self.events.first().and_then(|event| event.body.text()).is_some_and(|text| text.starts_with(crate::llm::OPENING));
         match self.meta.driver {
+            _ if is_summariser => Standing::Subagent,
             Driver::Agent => Standing::Subagent,
             _ if prompts <= 1 && said < 600 && !worked => Standing::Stub,
             Driver::Script if prompts <= 1 => Standing::OneShot,

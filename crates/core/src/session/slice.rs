@@ -1,4 +1,4 @@
-//! `--last` and `--since`: keeping only the end of a session.
+//! Parts of a session: its end, for `--last` and `--since`, and the turns around a citation.
 
 use std::str::FromStr;
 
@@ -6,7 +6,8 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
-use super::Session;
+use super::{Event, Session};
+use crate::error::{Result, refuse};
 
 /// A point in time, given outright or as a span before some end.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,6 +58,25 @@ impl Session {
         let from = since.resolve(end);
         self.drop_before(self.events.iter().position(|event| event.at >= Some(from)).unwrap_or(self.events.len()));
         true
+    }
+
+    /// The cited events, `context` messages on each side, and the calls nearest to it.
+    pub fn around(&self, line: Option<u32>, context: usize) -> Result<Vec<&Event>> {
+        let events = &self.events;
+        let is_message = |index: &usize| events[*index].body.call().is_none();
+        let Some(line) = line else { return Ok(events.iter().filter(|event| event.body.call().is_none()).collect()) };
+        let last = events.last().map_or(0, |event| event.line);
+        if line > last {
+            refuse!("the session ends at {last}, so it has no {line}");
+        }
+        let (from, to) = (events.partition_point(|event| event.line < line), events.partition_point(|event| event.line <= line));
+        let start = (0..from).rev().filter(is_message).take(context).last().unwrap_or(from);
+        let end = (to..events.len()).filter(is_message).take(context).last().map_or(to, |last| last + 1);
+        let near = from.saturating_sub(context).saturating_sub(1)..to.saturating_add(context).saturating_add(1);
+        Ok((start.min(near.start)..end.max(near.end).min(events.len()))
+            .filter(|index| if is_message(index) { (start..end).contains(index) } else { near.contains(index) })
+            .map(|index| &events[index])
+            .collect())
     }
 
     fn drop_before(&mut self, start: usize) {

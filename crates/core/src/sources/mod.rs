@@ -2,7 +2,7 @@
 
 pub(crate) mod claude;
 pub(crate) mod codex;
-mod copilot;
+pub(crate) mod copilot;
 mod cursor;
 mod detect;
 mod find;

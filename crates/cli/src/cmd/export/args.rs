@@ -4,6 +4,8 @@ use clap::ValueEnum;
 use clap::builder::RangedU64ValueParser;
 use handoff_core::session::Since;
 
+use crate::cmd::brief::Window;
+use crate::cmd::model::Model;
 use crate::config::amount;
 use crate::select::{Filter, Scope};
 
@@ -82,4 +84,42 @@ pub struct Args {
     /// The newest 25 sessions as one document
     #[arg(long)]
     pub merge: bool,
+    #[command(flatten)]
+    pub model: Model,
+    #[command(flatten)]
+    pub window: Window,
+    #[command(flatten)]
+    pub modes: Modes,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Other modes")]
+pub struct Modes {
+    /// The same as `handoff brief`
+    #[arg(long)]
+    pub brief: bool,
+    /// The same as `handoff mcp`
+    #[arg(long)]
+    pub mcp: bool,
+    /// With --mcp, let clients ask for a model's summary
+    #[arg(long, requires = "mcp")]
+    pub allow_llm: bool,
+    /// Keep a note of each Claude Code session in ~/.claude/handoffs
+    #[arg(long)]
+    pub install_hook: bool,
+    /// Give each Claude Code session the stored brief, and keep that up to date
+    #[arg(long)]
+    pub install_brief_hook: bool,
+    /// Add /claude-handoff to Claude Code
+    #[arg(long)]
+    pub install_skill: bool,
+    /// Undo --install-hook
+    #[arg(long)]
+    pub uninstall_hook: bool,
+    /// Undo --install-brief-hook
+    #[arg(long)]
+    pub uninstall_brief_hook: bool,
+    /// Undo --install-skill
+    #[arg(long)]
+    pub uninstall_skill: bool,
 }

@@ -10,7 +10,7 @@ use clap::CommandFactory;
 use handoff_core::git::GitState;
 use handoff_core::note::{self, Budget, Note, turns};
 use handoff_core::project::Project;
-use handoff_core::redact::{Anonymizer, Redactor};
+use handoff_core::redact::Redactor;
 use handoff_core::session::Session;
 use handoff_core::sources::{self, Options};
 use handoff_core::{Env, distill, fact::Kind, text::count};
@@ -24,11 +24,13 @@ use crate::config::Config;
 use crate::system::tell;
 
 const DEFAULT_BUDGET: Budget = Budget::chars(80_000);
-/// What fits a terminal, and about what a hook may inject.
-const TERMINAL_CHARS: usize = 9_500;
 
-pub fn show_newest(env: &Env) -> Result<()> {
-    export(Args { output: Some("-".into()), max_chars: Some(TERMINAL_CHARS), ..Args::default() }, Config::default(), env)
+/// A finished document. It is whole even if the model failed.
+pub struct Made {
+    pub text: String,
+    pub model_outcome: Result<()>,
+    session: String,
+    origins: Vec<String>,
 }
 
 pub fn run(mut args: Args, env: &Env) -> Result<()> {
@@ -36,63 +38,100 @@ pub fn run(mut args: Args, env: &Env) -> Result<()> {
     if let Some(shell) = args.completions {
         return super::completions(shell, crate::args::Chf::command(), &["chf", "claude-handoff"]);
     }
-    if args.list {
-        args.scope.any |= args.scope.project.is_empty();
-        return list::run(
-            &list::Args {
-                file: args.sessions.pop(),
-                scope: args.scope,
-                filter: args.filter,
-                json: args.json,
-                limit: None,
-                debug: args.debug,
+    let modes = &args.modes;
+    let installs = [
+        [modes.install_hook, modes.install_brief_hook, modes.install_skill],
+        [modes.uninstall_hook, modes.uninstall_brief_hook, modes.uninstall_skill],
+    ];
+    if let Some(index) = installs.iter().position(|which| which.contains(&true)) {
+        return super::setup::chf(installs[index], index == 1, env);
+    }
+    if modes.mcp {
+        return crate::mcp::serve(modes.allow_llm);
+    }
+    if modes.brief {
+        let Args { mut sessions, output, json, anonymize, window, scope, model, filter, .. } = args;
+        return super::brief::run(
+            super::brief::Args {
+                file: sessions.pop(),
+                grep: filter.grep,
+                is_quiet: !json,
+                output,
+                json,
+                anonymize,
+                window,
+                scope,
+                model,
             },
             env,
         );
+    }
+    if args.window.keep.is_some() || args.window.exclude.is_some() {
+        return Err(crate::args::Usage("--keep and --exclude need --brief".into()).into());
+    }
+    if args.list {
+        args.scope.any |= args.scope.project.is_empty();
+        let Args { mut sessions, scope, filter, json, debug, .. } = args;
+        return list::run(&list::Args { file: sessions.pop(), limit: None, scope, filter, json, debug }, env);
     }
     export(args, Config::load(env), env)
 }
 
 fn export(mut args: Args, config: Config, env: &Env) -> Result<()> {
-    args.full |= config.full;
+    args.model = args.model.configured(&config)?;
+    args.full |= config.full || args.model.with_transcript;
     args.include_tools |= config.include_tools;
     args.include_sidechains |= config.include_sidechains;
-    let budget = |fit: Option<usize>, chars: Option<usize>| fit.map(Budget::tokens).or(chars.map(Budget::chars));
-    let budget = budget(args.fit, args.max_chars).or(budget(config.fit, config.max_chars));
+    args.anonymize |= config.anonymize;
+    if args.fit.is_none() && args.max_chars.is_none() {
+        (args.fit, args.max_chars) = (config.fit, config.max_chars);
+    }
     let destination = match &args.output {
         Some(typed) => Destination::parse(env, typed, Destination::Named),
         None => Destination::parse(env, config.output.as_deref().unwrap_or("handoff.md"), Destination::Default),
     };
-    let anonymizer =
-        (args.anonymize || config.anonymize).then(|| Anonymizer::new(&env.home, env.var("USER").or(env.var("USERNAME"))));
-    let options = Options {
-        redactor: Redactor { keep_secrets: args.no_redact, anonymizer },
-        subagents: args.json || args.include_sidechains,
-    };
-
-    std::thread::spawn(distill::warm_up);
-    let (mut sessions, origins): (Vec<Session>, Vec<String>) = choose::choose(&args, env, &options)?.into_iter().unzip();
+    let made = document(&args, env)?;
     if let Destination::Named(path) = &destination
-        && origins.iter().any(|origin| handoff_core::files::resolved(Path::new(origin)) == handoff_core::files::resolved(path))
+        && made
+            .origins
+            .iter()
+            .any(|origin| handoff_core::files::resolved(Path::new(origin)) == handoff_core::files::resolved(path))
     {
         bail!("{} is the transcript itself; name another file with -o", path.display());
     }
+    destination.send(env, &made.text, Some(&made.session)).and(made.model_outcome)
+}
+
+pub fn document(args: &Args, env: &Env) -> Result<Made> {
+    let budget = args.fit.map(Budget::tokens).or(args.max_chars.map(Budget::chars));
+    let options = Options {
+        redactor: Redactor { keep_secrets: args.no_redact, anonymizer: args.anonymize.then(|| crate::system::anonymizer(env)) },
+        subagents: args.json || args.include_sidechains,
+    };
+    std::thread::spawn(distill::warm_up);
+    let (mut sessions, origins): (Vec<Session>, Vec<String>) = choose::choose(args, env, &options)?.into_iter().unzip();
     sessions.iter().zip(&origins).for_each(|(session, origin)| list::report_problems(&session.problems, origin, args.debug, env));
-    let remark = slice(&mut sessions, &args)?;
-    let mut note = compose(&sessions, &args, &options.redactor, env);
+    let remark = slice(&mut sessions, args)?;
+    let mut note = compose(&sessions, args, &options.redactor, env);
     note.remarks.extend(remark);
     if let ([only], [origin]) = (&sessions[..], &origins[..]) {
         let is_outside = Path::new(origin).is_file() && !sources::is_in_store(env, only.meta.tool, Path::new(origin));
         note.file = is_outside.then(|| options.redactor.clean(origin));
     }
-    let document = match args.json {
+    let summary = args.model.facts(&sessions, env);
+    let model_outcome = summary.map(|facts| {
+        if !facts.is_empty() {
+            note.add_model(facts)
+        }
+    });
+    let text = match args.json {
         true => note::json::document(&note, &sessions, &options.redactor.clean(&origins.join(", ")), budget)?,
         false => note.markdown(budget.unwrap_or(DEFAULT_BUDGET), env.now)?,
     };
-    let sent = destination.send(env, &document, sessions.last().map(|session| &*session.meta.id));
-    // Freeing a large session piece by piece would only delay the exit.
-    std::mem::forget((sessions, note));
-    sent
+    let session = sessions.last().map(|session| session.meta.id.to_string()).unwrap_or_default();
+    // Freeing a large session piece by piece would only delay the result.
+    std::thread::spawn(move || drop((sessions, note)));
+    Ok(Made { text, model_outcome, session, origins })
 }
 
 /// Applies `--last` and `--since`, and returns what the reader should know of it.

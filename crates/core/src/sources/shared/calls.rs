@@ -102,7 +102,8 @@ pub fn call(name: &str, args: &Args, redactor: &Redactor) -> Call {
         words => words.join(" "),
     };
     let path = first([&args.file_path, &args.path]);
-    let patch = if command.starts_with("apply_patch") { &command } else { args.patch.text() };
+    let patch =
+        if crate::text::starts_with_any(&command, &["apply_patch", "*** Begin Patch"]) { &command } else { args.patch.text() };
     let action = if patch.contains("*** Begin Patch") { Action::Edit } else { action_of(name) };
     let mut call = bare(name, action, "", redactor);
     match action {

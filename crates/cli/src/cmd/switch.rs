@@ -1,0 +1,93 @@
+//! `handoff switch`: the rate-limit command.
+
+use std::io::IsTerminal;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use handoff_core::Env;
+use handoff_core::files::{self, Kind};
+use handoff_core::hosts::{self, launch};
+use handoff_core::note::Budget;
+use handoff_core::project::Project;
+use handoff_core::session::Tool;
+
+use super::output::Destination;
+use super::prime;
+use crate::args::Target;
+use crate::system::{self, picker, tell};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  handoff switch codex\n  handoff switch chatgpt    Copies the note, to paste into the page")]
+pub struct Args {
+    /// claude-code, codex, gemini, opencode, copilot, cursor, claude-desktop or chatgpt [default: ask]
+    tool: Option<Target>,
+    /// Do not record the state of the checkout in the notebook
+    #[arg(long)]
+    no_save: bool,
+    /// Only copy the note to the clipboard
+    #[arg(long)]
+    no_launch: bool,
+}
+
+pub fn run(args: &Args, env: &Env) -> Result<()> {
+    let mut note = prime::required(env)?;
+    let tool = match args.tool {
+        Some(Target(tool)) => tool,
+        None if args.no_launch => None,
+        None => Some(choose(env)?),
+    };
+    let (project, notebook) = (Project::at(&env.cwd), super::notebook::here(env));
+    if !args.no_save && notebook.exists() {
+        notebook
+            .write(env.now)
+            .and_then(|writer| writer.save(env))
+            .unwrap_or_else(|error| tell(format_args!("did not save: {error}")));
+    }
+    note.remarks.push("The user has moved this work to you. Carry on from where it stopped.".into());
+    let note = note.markdown(Budget::chars(prime::CHARS), env.now)?;
+    let Some(tool) = tool.filter(|tool| !args.no_launch && Tool::LOCAL.contains(tool)) else { return copy(&note, &project, env) };
+    match (hosts::program(env, tool), hosts::on_path(env, "cursor").filter(|_| tool == Tool::Cursor)) {
+        (Some(_), _) => {
+            let mut command = launch::command(env, &project, tool, &note)?;
+            tell(format_args!("starting {} with the note ({} characters)", tool.name(), note.chars().count()));
+            let started = system::become_program(&mut command).with_context(|| format!("cannot start {}", tool.name()));
+            launch::take_delivery(env, &project, tool);
+            started
+        }
+        (None, Some(editor)) => {
+            let copied = copy(&note, &project, env);
+            Command::new(editor).arg(&project.worktree).stdin(Stdio::null()).spawn().context("cannot start Cursor")?;
+            tell("opened Cursor");
+            copied
+        }
+        (None, None) => {
+            copy(&note, &project, env).unwrap_or_else(|error| tell(format_args!("{error:#}")));
+            bail!("{} is not on PATH, so it was not started", tool.name())
+        }
+    }
+}
+
+fn choose(env: &Env) -> Result<Tool> {
+    let is_there = |tool: &Tool| hosts::program(env, *tool).is_some() || hosts::on_path(env, tool.id()).is_some();
+    let mut tools: Vec<Tool> = Tool::LOCAL.into_iter().filter(is_there).collect();
+    tools.extend([Tool::ClaudeAi, Tool::Chatgpt]);
+    if !picker::is_available() {
+        bail!("name a tool: {}", tools.iter().map(|tool| tool.id()).collect::<Vec<_>>().join(", "));
+    }
+    let row = |tool: &Tool| format!("{}{}", tool.name(), if Tool::LOCAL.contains(tool) { "" } else { " (copies the note)" });
+    Ok(tools[picker::one("Carry on in", tools.iter().map(row).collect())?])
+}
+
+/// The note is kept in a file as well, since a clipboard may be missing or may not confirm.
+fn copy(note: &str, project: &Project, env: &Env) -> Result<()> {
+    let path = project.cache_dir(env).join("note.md");
+    let is_kept = files::write(&path, note.as_bytes(), Kind::Private).is_ok();
+    let copied = Destination::Clipboard.send(env, note, None);
+    if is_kept {
+        tell(format_args!("the note is in {}", path.display()));
+    }
+    if copied.is_err() && !(is_kept && std::io::stdout().is_terminal()) {
+        system::print(note)?;
+    }
+    copied
+}

@@ -1,0 +1,112 @@
+//! Stopping a repeat once, hinting once, and otherwise keeping silent.
+
+use serde_json::{Value, json};
+
+use crate::world::{Chat, World};
+
+fn shell(session: &str, command: &str) -> Value {
+    json!({ "session_id": session, "tool_name": "Bash", "tool_input": { "command": command } })
+}
+
+fn edit(session: &str, file: &str, old: &str, new: &str) -> Value {
+    json!({ "session_id": session, "tool_name": "Edit", "tool_input": { "file_path": file, "old_string": old, "new_string": new } })
+}
+
+fn denial(world: &World, payload: Value) -> String {
+    world.hook("pre-tool", payload)["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap_or_default().into()
+}
+
+#[test]
+fn a_logged_command_is_stopped_once_however_it_is_spelled() {
+    let world = World::new();
+    world.ok(&["attempt", "npm run migrate --force", "--error", "drops the users table"]);
+    for (session, command) in
+        ["npm run migrate --force", "cd api &&  npm  run migrate --force 2>&1 | tail -5", "npm ci; npm run migrate --force > log"]
+            .iter()
+            .enumerate()
+    {
+        let reason = denial(&world, shell(&session.to_string(), command));
+        assert!(reason.contains("drops the users table` [attempts.md:5]"), "{command}: {reason}");
+        assert_eq!(world.hook("pre-tool", shell(&session.to_string(), "npm run migrate --force")), Value::Null);
+    }
+    assert_eq!(world.hook("pre-tool", shell("other", "npm run migrate")), Value::Null);
+    assert_eq!(
+        world
+            .finish(
+                world
+                    .command(&["hook", "pre-tool"])
+                    .env("HANDOFF_GUARD", "off")
+                    .write_stdin(shell("off", "npm run migrate --force").to_string()),
+                0
+            )
+            .0,
+        ""
+    );
+    let hosts = [
+        ("gemini", "/decision"),
+        ("cursor", "/permission"),
+        ("copilot", "/permissionDecision"),
+        ("codex", "/hookSpecificOutput/permissionDecision"),
+    ];
+    for (host, pointer) in hosts {
+        assert_eq!(
+            world.hook(&format!("pre-tool --host {host}"), shell(host, "npm run migrate --force")).pointer(pointer),
+            Some(&json!("deny"))
+        );
+    }
+}
+
+#[test]
+fn a_refusal_and_an_undone_edit_are_stopped_until_a_later_session_lets_them_through() {
+    let world = World::new();
+    let refused = Chat::about("Fix the cart.").run("npm install lodash").refused("no new dependencies, write the helper");
+    let undone = refused
+        .edit("cart.py", "return total", "return round(total)")
+        .agent("Rounding here didn't work because the tax is added later.");
+    world.store(
+        "aaa111",
+        2,
+        &undone.edit("cart.py", "return round(total)", "return total").run("npm test").result("FAIL cart", true),
+    );
+    assert!(denial(&world, shell("1", "npm install lodash")).contains("\"no new dependencies, write the helper\" [aaa111:6]"));
+    assert!(
+        denial(&world, edit("1", "/other/tree/cart.py", "def f():\n  return total", "def f():\n  return round(total)"))
+            .contains("tax is added later")
+    );
+    assert_eq!(world.hook("pre-tool", shell("1", "npm test")), Value::Null);
+    world.store("bbb222", 1, &Chat::about("Go ahead and add it.").run("npm install lodash").result("added 1 package", false));
+    world.hook("catch-up", json!({}));
+    assert_eq!(denial(&world, shell("2", "npm install lodash")), "");
+}
+
+#[test]
+fn a_hint_comes_once_and_not_if_the_note_had_it() {
+    let world = World::new();
+    world.ok(&["decide", "Keep prices as integer cents in cart.py", "--because", "floats drift when rounding discounts"]);
+    let prompt = |session: &str, text: &str| world.context("prompt", json!({ "session_id": session, "prompt": text }));
+    assert_eq!(prompt("1", "Please translate the checkout page into German"), "");
+    assert!(prompt("1", "Store the prices as floats instead of cents").contains("integer cents"));
+    assert_eq!(world.context("pre-tool", edit("1", "src/cart.py", "a", "b")), "");
+    assert!(world.context("pre-tool", edit("2", "src/cart.py", "a", "b")).contains("[decisions.md:5]"));
+    assert!(
+        world.start("3", "startup").contains("integer cents")
+            && prompt("3", "Store the prices as floats instead of cents").is_empty()
+    );
+}
+
+#[test]
+fn an_error_seen_before_brings_what_fixed_it() {
+    let world = World::new();
+    let error = |port: u32| format!("Exit code 1\nError: listen EADDRINUSE: address already in use :::{port}");
+    let chat =
+        Chat::about("Start the server.").run("npm start").result(&error(3000), true).run("docker stop web").result("web", false);
+    world.store("aaa111", 1, &chat.run("npm start").result("ready", false));
+    let failed = |error: String| {
+        world.context(
+            "post-tool",
+            json!({ "session_id": "1", "tool_name": "Bash", "tool_input": { "command": "npm start" }, "error": error }),
+        )
+    };
+    assert_eq!(failed("Exit code 1\nError: something else went wrong".into()), "");
+    assert!(failed(error(3001)).contains("`docker stop web` [aaa111:7]") && failed(error(3001)).is_empty());
+}

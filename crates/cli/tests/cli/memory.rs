@@ -1,0 +1,154 @@
+//! What a project remembers across sessions.
+
+use std::fs;
+
+use crate::world::{Chat, World, section};
+
+const RULE: &str = "Never import lodash in this repo.";
+
+fn with_rule(request: &str) -> Chat {
+    Chat::about(request).user(RULE).agent("Understood.")
+}
+
+fn id_of(world: &World, words: &str) -> String {
+    let brief = world.json(&["brief", "--json"]);
+    let fact = brief["facts"].as_array().unwrap().iter().find(|fact| fact["text"].as_str().unwrap().contains(words));
+    fact.unwrap()["id"].as_str().unwrap().into()
+}
+
+#[test]
+fn repeats_merge_and_later_sessions_overturn_and_close() {
+    let world = World::new();
+    let first = with_rule("Add a session cache.").edit("cache.py", "a", "b");
+    world.store("aaa111", 3, &first.agent("I chose Redis for the session cache instead of files, because workers share it.\n\nNext step: write the cache eviction tests."));
+    let before = world.ok(&["brief"]);
+    assert!(section(&before, "Decisions").contains("Redis") && section(&before, "Open threads").contains("eviction"), "{before}");
+    let second = with_rule("Switch the session cache to Memcached instead of Redis.").run("npm test").result("ok", false);
+    world.store("bbb222", 2, &second.agent("Added the cache eviction tests, and all tests pass."));
+    world.write(
+        "shop/graphify-out/graph.json",
+        r#"{"nodes":[{"id":"a","label":"Cart","source_file":"cart.py"}],"links":[{"source":"a","target":"b"}]}"#,
+    );
+    let brief = world.ok(&["brief"]);
+    assert!(
+        !section(&brief, "Decisions").contains("I chose Redis")
+            && !brief.contains("Open threads")
+            && brief.contains("said 2 times"),
+        "{brief}"
+    );
+    insta::assert_snapshot!(brief.split("\n<!-- handoff sum").next().unwrap().replace('\\', "/"));
+}
+
+#[test]
+fn a_rule_from_forty_sessions_ago_reaches_todays_note() {
+    let world = World::new();
+    world.store("old000", 50, &with_rule("Add login."));
+    (0..40).for_each(|age| drop(world.store(&format!("s{age:05}"), age, &Chat::about(&format!("Rename table number {age}.")))));
+    assert!(section(&world.ok(&[]), "Corrections").contains(RULE));
+}
+
+#[test]
+fn memory_outlives_transcripts_and_the_cache() {
+    let world = World::new();
+    let transcript = world.store("abc123", 0, &with_rule("Add login."));
+    let commands = [&["brief"][..], &["search", "lodash"], &["show", "abc123:5"], &[]];
+    let before = commands.map(|args| world.ok(args));
+    fs::remove_file(transcript).unwrap();
+    fs::remove_dir_all(world.cache()).unwrap();
+    assert_eq!(commands.map(|args| world.ok(args)), before);
+}
+
+#[test]
+fn what_is_forgotten_stays_gone_after_a_rebuild() {
+    let world = World::new();
+    let transcript = world.store("aaa111", 2, &with_rule("Add login."));
+    world.store("bbb222", 1, &with_rule("Add logout."));
+    assert!(world.ok(&["forget", &id_of(&world, "lodash")]).starts_with("forgot 2 mentions"));
+    world.ok(&["forget", "bbb222"]);
+    let kept = [".local", ".cache", "AppData", ".claude/briefs"].map(|dir| world.everything_in(&format!("home/{dir}"))).concat();
+    assert!(!kept.contains("lodash") && !kept.contains("logout") && kept.contains("login"));
+    fs::remove_dir_all(world.cache()).unwrap();
+    let shown = [&["brief"][..], &["search", "lodash"], &["list"], &[], &["export", &transcript, "-o", "-"]]
+        .map(|args| world.ok(args))
+        .concat();
+    assert!(!shown.contains("lodash") && !shown.contains("logout") && shown.contains("login"), "{shown}");
+}
+
+#[test]
+fn an_excluded_project_is_not_read_until_that_is_undone() {
+    let world = World::new();
+    world.store("abc123", 0, &with_rule("Add login."));
+    world.ok(&["brief"]);
+    world.ok(&["forget", "--project"]);
+    assert_eq!([world.ok(&["list", "--any"]), world.start("new", "startup")], ["", ""]);
+    assert!(world.fails(&[]).contains("excluded") && !world.everything_in("home/.claude/briefs").contains("lodash"));
+    world.ok(&["forget", "--project", "--undo"]);
+    assert!(world.ok(&[]).contains(RULE));
+}
+
+#[test]
+fn keep_copies_a_fact_into_the_notebook_once() {
+    let world = World::new();
+    world.store("abc123", 0, &with_rule("Add login."));
+    assert!(world.ok(&["keep", &id_of(&world, "lodash")]).starts_with("kept in .handoff/corrections.md"));
+    assert!(world.ok(&["keep", "abc123:5"]).starts_with("already in"));
+    assert_eq!(world.ok(&[]).matches("- Never import lodash").count(), 1);
+}
+
+#[test]
+fn an_old_brief_keeps_its_options_and_text_and_a_persons_file_is_left() {
+    let world = World::new();
+    ["aaa111", "bbb222", "ccc333"]
+        .iter()
+        .zip([3, 2, 1])
+        .for_each(|(id, age)| drop(world.store(id, age, &Chat::about(&format!("Task of {id}.")))));
+    let old = "<!-- claude-handoff-brief v=1 built=1 sessions=3 newest_mtime=1 distilled=5 distilled_sessions=3 provider=ollama exclude=ccc keep=last:1 -->\n# Project brief: x\n\n## Distilled memory\n\n### What this is\n- A shop [aaa111]\n";
+    let stored =
+        format!("home/.claude/briefs/{}.md", world.cwd.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
+    world.write(&stored, old);
+    world.write("shop/raw/project-memory.md", old);
+    world.write("shop/BRIEF.md", "Our own brief\n");
+    assert_eq!(world.ok(&["export", "--brief"]), "");
+    let brief = world.read(&stored);
+    assert!(brief.contains("provider=ollama exclude=ccc keep=last:1") && brief.contains("- A shop [aaa111]"), "{brief}");
+    assert!(brief.contains("Task of bbb222") && !brief.contains("Task of aaa111") && !brief.contains("Task of ccc333"));
+    assert!(world.read("shop/raw/project-memory.md").ends_with(&brief) && world.read("shop/BRIEF.md") == "Our own brief\n");
+    assert!(!world.ok(&["brief", "--grep", "aaa111"]).contains("bbb222") && world.read(&stored) == brief);
+    assert!(world.ok(&["brief", "--keep", "all", "--exclude", "none"]).contains("3 sessions"));
+    assert!(world.fails(&["brief", "--keep", "soon"]).contains("\"soon\""));
+}
+
+#[test]
+fn worktrees_share_rules_but_not_tasks_and_a_deleted_one_loses_nothing() {
+    let mut world = World::new();
+    world.repository();
+    world.store("aaa111", 2, &Chat::about("Add login."));
+    world.git(&["worktree", "add", "-q", "../side"]);
+    world.enter("side");
+    world.store("bbb222", 1, &with_rule("Translate the checkout."));
+    assert!(!world.ok(&[]).contains("Add login"));
+    world.enter("shop");
+    world.git(&["worktree", "remove", "../side"]);
+    let note = world.ok(&[]);
+    assert!(note.contains("Add login") && note.contains(RULE) && !note.contains("checkout"), "{note}");
+    assert!(world.ok(&["search", "checkout"]).contains("[bbb222:1]"));
+}
+
+#[test]
+fn the_note_is_checked_against_git() {
+    let world = World::new();
+    world.repository();
+    let chat = Chat::about("Add a cache.")
+        .edit("cache.py", "a", "b")
+        .agent("I chose a dictionary in cache.py instead of Redis, because one worker is enough.");
+    world.store("abc123", 24 * 365 * 5, &chat);
+    let note = world.ok(&[]);
+    assert!(
+        ["1824 days ago", "1 commit since", "its files are gone"]
+            .iter()
+            .all(|words| note.replace("1825", "1824").contains(words)),
+        "{note}"
+    );
+    world.write("shop/cache.py", "b");
+    assert!(!world.ok(&[]).contains("gone"));
+}

@@ -1,0 +1,142 @@
+//! Stopping a known dead end as it is about to be repeated, and recalling what bears on the work
+//! in hand. Silence matters most.
+
+mod keys;
+mod marks;
+mod table;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use marks::Marks;
+
+use crate::distill::words::{self, Cue};
+use crate::env::Env;
+use crate::error::Result;
+use crate::fact::{Fact, Kind};
+use crate::memory::Library;
+use crate::notebook::{Entry, Log, Notebook};
+use crate::project::Project;
+use crate::redact::Clean;
+use crate::session::Call;
+use table::{Builder, Table};
+
+/// A longer prompt is mostly pasted, and shares words with everything.
+const PROMPT_TERMS: usize = 60;
+
+pub struct Guard {
+    /// The notebook's table, which outranks that of the sessions.
+    tables: Vec<Table>,
+}
+
+/// Whether the table of a project's sessions is that of the library as it stands.
+pub fn is_current(env: &Env, library: &Library) -> bool {
+    Table::open(&library.project.cache_dir(env).join("guard")).is_some_and(|table| table.stamp == library.state())
+}
+
+pub fn rebuild(env: &Env, library: &Library) {
+    let (digests, mut table) = (library.digests(), Builder::default());
+    let mut traps: FxHashMap<u64, &Fact> = FxHashMap::default();
+    for (_, digest) in &digests {
+        for key in &digest.marks.cleared {
+            traps.remove(key);
+        }
+        traps.extend(digest.marks.traps.iter().map(|(key, fact)| (*key, fact)));
+    }
+    traps.into_iter().for_each(|(key, fact)| table.add(fact.clone(), [key]));
+    for lasting in crate::memory::lasting(&digests.iter().map(|(_, digest)| digest).collect::<Vec<_>>()) {
+        if matches!(lasting.fact.kind, Kind::Rule | Kind::DeadEnd | Kind::Decision) {
+            let keys: Vec<u64> =
+                lasting.files.iter().map(|path| keys::file(path)).chain(keys::terms(&lasting.fact.words())).collect();
+            table.add(lasting.fact, keys);
+        }
+    }
+    table.finish(&library.project.cache_dir(env).join("guard"), library.state());
+}
+
+fn notebook_table(notebook: &Notebook, path: &std::path::Path) -> Result<Option<Table>> {
+    let files =
+        Log::ALL.map(|log| notebook.dir().join(log.file()).metadata().ok().map(|file| (file.len(), file.modified().ok())));
+    let stamp = crate::text::digest(&format!("{:?}{files:?}", notebook.top), 32);
+    if let Some(table) = Table::open(path).filter(|table| table.stamp == stamp) {
+        return Ok(Some(table));
+    }
+    notebook.meta()?;
+    let mut table = Builder::default();
+    for log in Log::ALL {
+        for entry in Entry::parse(&notebook.read(log.file())?).iter().rev() {
+            let fields = entry.fields();
+            let field = |name: &str| fields.iter().find(|(label, _)| label == name).map(|(_, value)| value.as_str());
+            for fact in entry.facts(log, 0) {
+                let words = fact.words();
+                let commands = field("tried").into_iter().flat_map(keys::commands_in);
+                let errors = field("fix").and(field("error")).into_iter().flat_map(str::lines).filter_map(keys::error);
+                table.add(fact, commands.chain(errors).chain(keys::files_in(&words)).chain(keys::terms(&words)));
+            }
+        }
+    }
+    Ok(table.finish(path, stamp))
+}
+
+impl Guard {
+    /// Reads no transcript unless the project has never been looked at.
+    pub fn open(env: &Env, project: &Project) -> Result<Self> {
+        let (cache, notebook) = (project.cache_dir(env), Notebook::at(&env.cwd, project));
+        let logged = if notebook.exists() { notebook_table(&notebook, &cache.join("guard-notebook"))? } else { None };
+        let sessions = Table::open(&cache.join("guard")).or_else(|| {
+            let mut library = Library::open(env, project.clone());
+            library.refresh(Some(std::time::Instant::now() + std::time::Duration::from_millis(100)));
+            rebuild(env, &library);
+            Table::open(&cache.join("guard"))
+        });
+        Ok(Self { tables: logged.into_iter().chain(sessions).collect() })
+    }
+
+    fn facts(&self, key: u64) -> impl Iterator<Item = Fact> {
+        self.tables.iter().flat_map(move |table| table.postings(key).into_iter().filter_map(|posting| table.fact(posting.0)))
+    }
+
+    /// The dead end that a call would repeat, and the keys of all that it repeats.
+    pub fn dead_end(&self, call: &Call) -> Option<(Vec<u64>, Fact)> {
+        let repeats =
+            keys::of_call(call).into_iter().chain(keys::stages(call)).filter_map(|key| Some((key, self.facts(key).next()?)));
+        let (keys, facts): (_, Vec<_>) = repeats.unzip();
+        Some((keys, facts.into_iter().next()?))
+    }
+
+    /// The weightiest fact that names a file which a call edits.
+    pub fn about_edit(&self, call: &Call) -> Option<Fact> {
+        call.changes.iter().flat_map(|change| keys::of_path(&change.path)).find_map(|key| self.facts(key).next())
+    }
+
+    /// What put an error right before.
+    pub fn remedy(&self, failure: &Clean) -> Option<Fact> {
+        keys::of_failure(failure).find_map(|key| self.facts(key).next())
+    }
+
+    /// The fact whose rarer words a prompt shares most of.
+    pub fn about_prompt(&self, prompt: &str) -> Option<Fact> {
+        let (cues, terms) = words::analyse(&prompt[..prompt.floor_char_boundary(2000)]);
+        if terms.len() > PROMPT_TERMS || prompt.starts_with('<') || cues.has(Cue::Lifted) {
+            return None;
+        }
+        let best = |table: &Table| {
+            let mut shared: FxHashMap<u32, (f32, f32, u32)> = FxHashMap::default();
+            for postings in terms.iter().map(|term| table.postings(u64::from(*term))) {
+                for (fact, share) in &postings {
+                    let (of_fact, rarity, count) = shared.entry(*fact).or_default();
+                    (*of_fact, *rarity, *count) = (*of_fact + share, *rarity + table.rarity(postings.len()), *count + 1);
+                }
+            }
+            let bears = |(of_fact, rarity, count): &(f32, f32, u32)| {
+                let of_prompt = *count as f32 / terms.len() as f32;
+                *count >= 2 && *rarity >= 9.0 && of_fact * of_prompt >= 0.15
+            };
+            let (fact, _) = shared
+                .into_iter()
+                .filter(|(_, share)| bears(share))
+                .max_by(|a, b| a.1.1.total_cmp(&b.1.1).then(b.0.cmp(&a.0)))?;
+            table.fact(fact)
+        };
+        self.tables.iter().find_map(best)
+    }
+}
