@@ -11,8 +11,10 @@ CORPUS is the unpacked public corpus (docs/distiller.md). Inputs made from it go
 from __future__ import annotations
 
 import argparse
+import fcntl
 import json
 import os
+import random
 import re
 import shutil
 import sqlite3
@@ -24,6 +26,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+REPOSITORY = Path(__file__).resolve().parent.parent
+Commands = dict[str, list[str | Path]]
 UUID_START = re.compile(rb'("(?:uuid|parentUuid|logicalParentUuid)":")[0-9a-f]{4}')
 
 
@@ -31,9 +35,10 @@ UUID_START = re.compile(rb'("(?:uuid|parentUuid|logicalParentUuid)":")[0-9a-f]{4
 class Job:
     name: str
     home: Path
-    commands: dict[str, list[str | Path]]
+    commands: Commands
     runs: int = 21
-    stdin: str = ""
+    stdin: Callable[[], str] = str
+    cwd: Path | None = None
     before: Callable[[str], None] = field(default=lambda _program: None)
 
 
@@ -87,6 +92,68 @@ def crowded_home(store: Path, home: Path) -> Path:
     return home
 
 
+def notebook(project: Path, entries: int) -> Path:
+    """A project whose log holds that many attempts, in the words of this repository's own source."""
+    words = sorted(set(re.findall(r"[a-z]{4,}", "".join(path.read_text() for path in REPOSITORY.glob("crates/**/*.rs")))))
+    pick = random.Random(7).choices
+    entry = "\n## 2026-01-01T00:00:00Z\n**tried:** make {0} in {1}.py\n\n**fix:** {2}\n---\n"
+    (project / ".handoff").mkdir(parents=True, exist_ok=True)
+    log = "".join(entry.format(f"target{n}", *pick(words), " ".join(pick(words, k=16))) for n in range(entries))
+    (project / ".handoff/attempts.md").write_text(log)
+    return project
+
+
+def growing(source: Path, home: Path, store: Path) -> Callable[[str], None]:
+    """Adds a session to a HOME's history, and gives it one more turn on each call."""
+    path = linked_home(store, home) / ".claude/projects" / store.name / "00000000-0000-4000-8000-000000000000.jsonl"
+    shutil.copy(source, path)
+
+    def grow(_program: str) -> None:
+        with path.open("a") as transcript:
+            print(json.dumps({"type": "user", "message": {"content": f"Now rename table {uuid.uuid4()}."}}), file=transcript)
+
+    return grow
+
+
+def interfaces(corpus: Path, store: Path, history: Path) -> Iterator[Job]:
+    scratch, project = corpus / "bench", corpus / "project"
+    logged = notebook(scratch / "notebook", 5000)
+
+    def payload(cwd: Path = project, **fields: object) -> Callable[[], str]:
+        return lambda: json.dumps({"session_id": str(uuid.uuid4()), "cwd": str(cwd), "source": "startup", **fields})
+
+    def mcp(tool: str, **arguments: str) -> Callable[[], str]:
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+        calls = [("initialize", hello), ("tools/call", {"name": tool, "arguments": arguments})]
+        return lambda: "".join(json.dumps({"jsonrpc": "2.0", "id": name, "method": name, "params": params}) + "\n" for name, params in calls)
+
+    yield Job("brief", history, {"handoff": ["brief"], "chf": ["--brief", "-o", "-"]}, 7)
+    grown = scratch / "grown"
+    grow = growing(sorted(store.glob("*.jsonl"), key=lambda path: path.stat().st_size)[136], grown, store)
+    yield Job("brief, after one more turn", grown, {"handoff": ["brief"], "chf": ["--brief", "-o", "-"]}, 7, before=grow)
+    yield Job("view", history, {"handoff": ["view", "--no-open"]}, 5)
+    start: Commands = {"handoff": ["hook", "session-start"], "chf": ["--brief-hook-stdin"], "deja": ["hook-context"]}
+    yield Job("hook: start", history, start, 51, payload())
+    yield Job("hook: start, after a turn", grown, {"handoff": start["handoff"]}, 9, payload(), before=grow)
+    yield Job("hook: stop, after a turn", grown, {"handoff": ["hook", "stop"]}, 9, payload(), before=grow)
+    grow = growing(long_session(store, scratch / "100.jsonl", 100), scratch / "grown100", store)
+    for event in ("stop", "session-end"):
+        yield Job(f"hook: {event}, 100 MB", scratch / "grown100", {"handoff": ["hook", event]}, 9, payload(), before=grow)
+    before: Commands = {"handoff": ["hook", "pre-tool"], "deja": ["hook-tool"]}
+    call = {"tool_name": "Bash", "tool_input": {"command": "go test ./... 2>&1 | tail -5"}}
+    yield Job("hook: before a call", history, before, 101, payload(project, **call))
+    yield Job("hook: a call, 5,000 facts", history, {"handoff": before["handoff"]}, 101, payload(logged, **call))
+    prompt = payload(logged, prompt="Please add a retry to the upload, and keep the old signature")
+    yield Job("hook: a prompt, 5,000 facts", history, {"handoff": ["hook", "prompt"]}, 101, prompt)
+    yield Job("status line", history, {"handoff": ["statusline"]}, 51, payload())
+    servers: Commands = {"handoff": ["mcp"], "chf": ["--mcp"]}
+    yield Job("mcp: list_sessions", history, servers, 9, mcp("list_sessions"))
+    yield Job("mcp: handoff", history, servers, 9, mcp("handoff"))
+    yield Job("mcp: search", history, {"handoff": ["mcp"]}, 9, mcp("search", query="goreleaser"))
+    yield Job("attempt, 5,000 entries", history, {"handoff": ["attempt", "one more"]}, cwd=logged)
+    yield Job("prime, 5,000 entries", history, {"handoff": ["prime"]}, cwd=logged)
+
+
 def jobs(corpus: Path, large: bool) -> Iterator[Job]:
     scratch, store = corpus / "bench", next((corpus / "home/.claude/projects").iterdir())
     empty, history = scratch / "empty", linked_home(store, scratch / "history")
@@ -104,11 +171,14 @@ def jobs(corpus: Path, large: bool) -> Iterator[Job]:
 
     yield note("note, 4 MB session", corpus / "labelled/cc-a08.jsonl", 21)
     yield note("note, 100 MB session", long_session(store, scratch / "100.jsonl", 100), 7)
-    first: dict[str, list[str | Path]] = {"handoff": ["list"], "chf": ["--brief", "-o", "-"], "deja": ["index"]}
+    first: Commands = {"handoff": ["list"], "chf": ["--brief", "-o", "-"], "deja": ["index"]}
     yield Job("first pass over the history", history, first, 3, before=unseen(history))
     yield Job("list", history, {"handoff": ["list"], "chf": ["--list"], "deja": ["last", "300"]})
     for word in ("goreleaser", "checkpoint"):
         yield Job(f"search {word}", history, {"handoff": ["search", word], "chf": ["--list", "--grep", word], "deja": [word]}, 9)
+    cold = linked_home(store, scratch / "cold")
+    yield Job("hook: start, history unseen", cold, {"handoff": ["hook", "session-start"]}, 3, before=unseen(cold))
+    yield from interfaces(corpus, store, history)
     if large:
         yield note("note, 1 GB session", long_session(store, scratch / "1000.jsonl", 1000), 1)
         tenfold = linked_home(store, scratch / "tenfold", 10)
@@ -117,15 +187,25 @@ def jobs(corpus: Path, large: bool) -> Iterator[Job]:
         yield Job("newest among 5,000 others", crowded, {"handoff": ["export", "-o", "-"], "chf": ["-o", "-"]})
 
 
+def wait_for_background(home: Path) -> None:
+    """A hook leaves work to a process of its own, which must not slow the next run."""
+    for lock in home.glob(".cache/handoff/*.lock"):
+        time.sleep(0.01)
+        with lock.open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+
+
 def measure(job: Job, name: str, program: Path, cwd: Path) -> tuple[float, int]:
     """The median milliseconds after one warm-up, and the peak memory in MB."""
     command, env = [program, *job.commands[name]], {"HOME": str(job.home), "PATH": os.defpath}
     times = []
     # A child's peak would include this process's own, so `time` starts the run that is weighed.
     for prefix in [["/usr/bin/time", "-f", "%M"], *[[]] * job.runs]:
+        wait_for_background(job.home)
         job.before(name)
+        stdin = job.stdin().encode()
         start = time.perf_counter()
-        done = subprocess.run([*prefix, *command], cwd=cwd, env=env, input=job.stdin.encode(), capture_output=True, check=True)
+        done = subprocess.run([*prefix, *command], cwd=job.cwd or cwd, env=env, input=stdin, capture_output=True, check=True)
         if prefix:
             peak = int(done.stderr.split()[-1]) // 1024
         else:
@@ -136,7 +216,7 @@ def measure(job: Job, name: str, program: Path, cwd: Path) -> tuple[float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--handoff", type=Path, default=Path(__file__).parent.parent / "target/release/handoff")
+    parser.add_argument("--handoff", type=Path, default=REPOSITORY / "target/release/handoff")
     parser.add_argument("--chf", type=Path, help="claude-handoff's program")
     parser.add_argument("--deja", type=Path, help="deja-vu's program")
     parser.add_argument("--large", action="store_true")

@@ -106,11 +106,11 @@ def test_without_the_program_the_plugin_says_how_to_get_it(desk: Desk) -> None:
 def test_near_a_limit_the_status_line_warns_and_the_agent_is_asked_once(desk: Desk) -> None:
     desk.write(".claude/settings.json", {"statusLine": {"type": "command", "command": "echo 'my own' line"}})
     desk.run("handoff", "setup", "--yes")
-    desk.env["CLAUDE_CODE_OAUTH_TOKEN"] = desk.env.pop("ANTHROPIC_API_KEY")
+    desk.env["CLAUDE_CODE_OAUTH_TOKEN"] = f"sk-ant-oat01-{desk.env.pop('ANTHROPIC_API_KEY')}"
     reset = str(int(time.time()) + 3600)
-    limit = {"5h-utilization": "0.93", "5h-reset": reset, "7d-utilization": "0.1", "7d-reset": reset, "status": "allowed"}
-    desk.model.script = [Turn("First.", headers={f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()})]
-    desk.model.script *= 2
+    limit = {"status": "allowed", "5h-status": "allowed", "5h-utilization": "0.93", "5h-reset": reset, "reset": reset}
+    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()}
+    desk.model.script, desk.model.aside = [Turn("First.", headers=headers)] * 2, lambda _request: Turn("Title", headers=headers)
     desk.open("claude", "--permission-mode", "manual")
     desk.until(lambda: "my own line" in desk.screen())
     for prompt in ("hello there", "and again"):

@@ -40,13 +40,13 @@ pub fn before(hook: &Hook) -> Result<Reply> {
     if !hook.payload.hears_before_calls() {
         return Ok(Reply::default());
     }
-    Ok(warned(hook, hint(hook, "about this file", guard.about_edit(&call))))
+    Ok(warned(hook, hint(hook, "about this file", guard.about_edit(&call, &hook.payload.input().to_string()))))
 }
 
 pub fn after(hook: &Hook) -> Result<Reply> {
     let call = hook.payload.call();
     let found = match guard(hook)? {
-        Some(guard) if call.action == Action::Edit => hint(hook, "about this file", guard.about_edit(&call)),
+        Some(guard) if call.action == Action::Edit => hint(hook, "about this file", guard.about_edit(&call, &hook.payload.input().to_string())),
         Some(guard) => {
             hint(hook, "this error was seen here before", hook.payload.failure().and_then(|failure| guard.remedy(&failure)))
         }

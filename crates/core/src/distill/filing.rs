@@ -177,7 +177,7 @@ fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
         && (cues.has(Cue::Contrast) || !cues.has(Cue::Approve));
     match () {
         () if is_own && states_rule(&passage.text) => Kind::Rule,
-        () if is_feedback && passage.siblings <= 2 && !passage.text.ends_with(['?', '？']) => Kind::Correction,
+        () if is_feedback && passage.siblings <= 2 && !cues.has(Cue::Unsure) && !passage.text.ends_with(['?', '？']) => Kind::Correction,
         () if objects && is_statement && (scores.correction >= 0.3 || cues.has(Cue::Choice)) => Kind::Correction,
         () if objects && scores.correction >= 0.7 => Kind::Correction,
         () if insists && scores.correction >= 0.55 && cues.any(&[Cue::Prefer, Cue::Choice, Cue::Undone, Cue::Contrast]) => {

@@ -65,8 +65,12 @@ pub fn error(text: &str) -> Option<u64> {
     (letters.len() >= 12).then(|| key(("error", letters)))
 }
 
+pub fn failure(lines: &str) -> Option<u64> {
+    error(lines).map(|error| key(("failure", error)))
+}
+
 /// The whole failure, then each line with and without the prefixes that programs put before a message.
 pub fn of_failure(failure: &str) -> impl Iterator<Item = u64> {
     let ends = failure.lines().flat_map(|line| [line].into_iter().chain(line.match_indices(": ").map(|(at, _)| &line[at..])));
-    [failure].into_iter().chain(ends).filter_map(error)
+    self::failure(failure).into_iter().chain(ends.filter_map(error))
 }

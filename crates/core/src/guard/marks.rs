@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::keys;
 use crate::distill::observe::{subject, undone};
+use crate::distill::words::{self, Cue};
 use crate::fact::{Fact, Kind, Quote, Voice};
 use crate::session::{Action, Call, Outcome, Session};
 use crate::shell;
@@ -15,6 +16,7 @@ const REACH: usize = 8;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Marks {
     pub traps: Vec<(u64, Fact)>,
+pub remedies: Vec<(u64, Fact)>,
     /// The calls that went through, and so are no dead end, whatever an earlier session found.
     pub cleared: Vec<u64>,
 }
@@ -27,16 +29,18 @@ impl Marks {
         };
         let observed =
             |quotes| Fact { source: session.meta.short_id(), at: session.meta.ended, ..Fact::new(Kind::DeadEnd, 0.0, quotes) };
-        let (mut traps, mut cleared) = (Vec::new(), FxHashSet::default());
+        let (mut traps, mut remedies, mut cleared) = (Vec::new(), Vec::new(), FxHashSet::default());
         for (index, (line, call)) in calls.iter().enumerate().rev() {
             match call.outcome {
-                Outcome::Ok => cleared.extend(keys::of_call(call)),
+                Outcome::Ok => cleared.extend(keys::of_call(call).into_iter().chain(keys::stages(call))),
                 Outcome::Refused => {
                     let keys = keys::of_call(call).into_iter().filter(|key| !cleared.contains(key));
-                    traps.extend(keys.filter_map(|key| Some((key, said_of(*line, ", refusing")?.clone()))));
+                    // Running the tests is normal work, and "not now" is no ban on it.
+let is_check = call.action == Action::Shell && shell::check(&call.subject).is_some();
+let reason = said_of(*line, ", refusing").filter(|fact| !is_check || words::analyse(&fact.quotes[0].text).0.any(&[Cue::Lasting, Cue::Choice]));
+traps.extend(keys.filter_map(|key| Some((key, reason?.clone()))));
                 }
-                Outcome::Failed if call.action == Action::Shell => traps
-                    .extend(keys::error(&call.output).and_then(|key| Some((key, observed(remedy(call, &calls[index + 1..])?))))),
+                Outcome::Failed if call.action == Action::Shell => remedies.extend(keys::failure(&call.output).and_then(|key| Some((key, observed(remedy(call, &calls[index + 1..])?))))),
                 _ => {}
             }
         }
@@ -50,7 +54,7 @@ impl Marks {
             };
             traps.extend(keys::edit(change).map(|key| (key, said_of(from, "Edit undone").cloned().unwrap_or_else(bare))));
         }
-        Self { traps, cleared: cleared.into_iter().collect() }
+        Self { traps, remedies, cleared: cleared.into_iter().collect() }
     }
 }
 

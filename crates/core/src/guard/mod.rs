@@ -12,7 +12,7 @@ pub(crate) use marks::Marks;
 use crate::distill::words::{self, Cue};
 use crate::env::Env;
 use crate::error::Result;
-use crate::fact::{Fact, Kind};
+use crate::fact::{Fact, Kind, Origin, Voice};
 use crate::memory::Library;
 use crate::notebook::{Entry, Log, Notebook};
 use crate::project::Project;
@@ -22,6 +22,9 @@ use table::{Builder, Table};
 
 /// A longer prompt is mostly pasted, and shares words with everything.
 const PROMPT_TERMS: usize = 60;
+
+/// A refusal that states no rule was about the work then in hand, and holds for this many sessions.
+const PASSING: usize = 20;
 
 pub struct Guard {
     /// The notebook's table, which outranks that of the sessions.
@@ -36,13 +39,20 @@ pub fn is_current(env: &Env, library: &Library) -> bool {
 pub fn rebuild(env: &Env, library: &Library) {
     let (digests, mut table) = (library.digests(), Builder::default());
     let mut traps: FxHashMap<u64, &Fact> = FxHashMap::default();
-    for (_, digest) in &digests {
+    let mut remedies: FxHashMap<u64, Vec<&Fact>> = FxHashMap::default();
+    for (index, (_, digest)) in digests.iter().enumerate() {
         for key in &digest.marks.cleared {
             traps.remove(key);
         }
-        traps.extend(digest.marks.traps.iter().map(|(key, fact)| (*key, fact)));
+        let holds = |fact: &Fact| fact.kind != Kind::Correction || digests.len() - index <= PASSING;
+        traps.extend(digest.marks.traps.iter().filter(|(_, fact)| holds(fact)).map(|(key, fact)| (*key, fact)));
+        digest.marks.remedies.iter().for_each(|(key, fact)| remedies.entry(*key).or_default().push(fact));
     }
-    traps.into_iter().for_each(|(key, fact)| table.add(fact.clone(), [key]));
+    // An error that a different edit fixed each time, such as "lint failed", tells nothing.
+    let is_edit = |fact: &&Fact| fact.quotes.iter().any(|quote| quote.voice == Voice::Path);
+    remedies.retain(|_, facts| facts.iter().copied().filter(is_edit).count() < 2);
+    let remedies = remedies.into_iter().filter_map(|(key, mut facts)| Some((key, facts.pop()?)));
+    traps.into_iter().chain(remedies).for_each(|(key, fact)| table.add(fact.clone(), [key]));
     for lasting in crate::memory::lasting(&digests.iter().map(|(_, digest)| digest).collect::<Vec<_>>()) {
         if matches!(lasting.fact.kind, Kind::Rule | Kind::DeadEnd | Kind::Decision) {
             let keys: Vec<u64> =
@@ -103,9 +113,17 @@ impl Guard {
         Some((keys, facts.into_iter().next()?))
     }
 
-    /// The weightiest fact that names a file which a call edits.
-    pub fn about_edit(&self, call: &Call) -> Option<Fact> {
-        call.changes.iter().flat_map(|change| keys::of_path(&change.path)).find_map(|key| self.facts(key).next())
+    /// The weightiest fact about a file which a call edits. `text` is all that the call holds.
+    pub fn about_edit(&self, call: &Call, text: &str) -> Option<Fact> {
+        let bears = |fact: &Fact| {
+            let words = fact.words();
+            // A fact that names code is about that code, and not about all of its file.
+            let spans = words.split('`').skip(1).step_by(2).chain(fact.quotes.iter().filter(|quote| quote.voice == Voice::Code).map(|quote| &*quote.text));
+            let names: Vec<&str> = spans.filter(|span| keys::files_in(span).next().is_none() || span.contains('(')).map(|span| span.split(['(', '…']).next().unwrap_or(span).trim()).filter(|name| name.len() > 5).collect();
+            let has_reason = fact.kind != Kind::Decision || words::analyse(&words).0.any(&[Cue::Reason, Cue::Decided]);
+            fact.origin == Origin::Logged || (has_reason && (names.is_empty() || names.iter().any(|name| text.contains(name))))
+        };
+        call.changes.iter().flat_map(|change| keys::of_path(&change.path)).find_map(|key| self.facts(key).take(8).find(bears))
     }
 
     /// What put an error right before.
