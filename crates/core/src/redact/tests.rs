@@ -88,3 +88,10 @@ proptest! {
         prop_assert_eq!(clean(&once), once);
     }
 }
+
+#[test]
+fn both_searches_find_the_same_keywords() {
+    let text: String = super::KEYWORDS.iter().map(|(word, _)| format!("{word}é{}", word.to_uppercase())).collect();
+    let found: Vec<_> = super::FINDER.find_overlapping_iter(&text).map(|hit| (hit.range(), hit.pattern().as_usize())).collect();
+    assert_eq!(super::keywords_one_by_one(&text), found);
+}
