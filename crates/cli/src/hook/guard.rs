@@ -46,7 +46,9 @@ pub fn before(hook: &Hook) -> Result<Reply> {
 pub fn after(hook: &Hook) -> Result<Reply> {
     let call = hook.payload.call();
     let found = match guard(hook)? {
-        Some(guard) if call.action == Action::Edit => hint(hook, "about this file", guard.about_edit(&call, &hook.payload.input().to_string())),
+        Some(guard) if call.action == Action::Edit => {
+            hint(hook, "about this file", guard.about_edit(&call, &hook.payload.input().to_string()))
+        }
         Some(guard) => {
             hint(hook, "this error was seen here before", hook.payload.failure().and_then(|failure| guard.remedy(&failure)))
         }

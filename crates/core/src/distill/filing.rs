@@ -175,11 +175,13 @@ fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
         && passage.siblings == 1
         && !cues.has(Cue::Maybe)
         && (cues.has(Cue::Contrast) || !cues.has(Cue::Approve));
+    let gives_reason =
+        !cues.has(Cue::Unsure) && (passage.terms.len() >= 2 || cues.any(&[Cue::Pushback, Cue::Prefer, Cue::Choice]));
     match () {
         () if is_own && states_rule(&passage.text) => Kind::Rule,
-        () if is_feedback && passage.siblings <= 2 && !cues.has(Cue::Unsure) && !passage.text.ends_with(['?', '？']) => Kind::Correction,
+        () if is_feedback && passage.siblings <= 2 && gives_reason && !passage.text.ends_with(['?', '？']) => Kind::Correction,
         () if objects && is_statement && (scores.correction >= 0.3 || cues.has(Cue::Choice)) => Kind::Correction,
-        () if objects && scores.correction >= 0.7 => Kind::Correction,
+        () if objects && scores.correction >= 0.7 && (is_statement || cues.any(&[Cue::Prefer, Cue::Choice])) => Kind::Correction,
         () if insists && scores.correction >= 0.55 && cues.any(&[Cue::Prefer, Cue::Choice, Cue::Undone, Cue::Contrast]) => {
             Kind::Correction
         }

@@ -19,7 +19,8 @@ pub(super) fn add(board: &mut Board) {
             Body::Answer { question, answer } => {
                 let asked = Quote::new("Asked: ", Voice::Agent, &question.clip(200), event.line);
                 // Free text in place of a choice is often a question back.
-                let is_go_ahead = super::words::analyse(question).0.any(&[Cue::Chore, Cue::Next]) || question.ends_with("next?");
+                let is_go_ahead =
+                    super::words::analyse(question).0.any(&[Cue::Chore, Cue::Next, Cue::Shipped]) || question.ends_with("next?");
                 let is_choice = !is_go_ahead && weight(answer) <= 160 && !answer.contains(['?', '？']);
                 let quotes = vec![asked, Quote::new(" The user answered: ", Voice::User, &answer.clip(300), event.line)];
                 board.add(if is_choice { Kind::Decision } else { Kind::Conversation }, 0.35, quotes);
@@ -174,7 +175,8 @@ fn reverts(board: &mut Board) {
         let explains = |index: &usize| {
             let said = &passages[*index];
             let blames = said.cues.has(Cue::Failed)
-                || (said.cues.has(Cue::Undone)
+                // A fix is often taken out for a moment, to see its test fail.
+|| (said.cues.has(Cue::Undone) && !said.cues.has(Cue::Fix)
                     && (said.source == Source::User
                         || said.cues.any(&[Cue::Reason, Cue::Obstacle, Cue::Choice, Cue::Concede, Cue::Broken])));
             board.kinds[*index].is_some() && blames && !told.contains(index)

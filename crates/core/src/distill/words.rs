@@ -36,9 +36,9 @@ cues! {
     Design,
     Contrast,
     Done,
-/// Housekeeping, which nobody decided.
-Routine,
-Shipped,
+    /// Housekeeping, which nobody decided.
+    Routine,
+    Shipped,
     Next,
     Deferred,
     Offer,
@@ -46,9 +46,9 @@ Shipped,
     /// The person objects.
     Pushback,
     Rule,
-/// "never", "from now on": a rule that outlasts the task in hand.
-Lasting,
-/// Looks like a rule or an objection and is neither: "don't know".
+    /// "never", "from now on": a rule that outlasts the task in hand.
+    Lasting,
+    /// Looks like a rule or an objection and is neither: "don't know".
     Unsure,
     Prefer,
     /// The person allows what they had forbidden.

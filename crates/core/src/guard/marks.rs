@@ -16,7 +16,7 @@ const REACH: usize = 8;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Marks {
     pub traps: Vec<(u64, Fact)>,
-pub remedies: Vec<(u64, Fact)>,
+    pub remedies: Vec<(u64, Fact)>,
     /// The calls that went through, and so are no dead end, whatever an earlier session found.
     pub cleared: Vec<u64>,
 }
@@ -36,11 +36,14 @@ impl Marks {
                 Outcome::Refused => {
                     let keys = keys::of_call(call).into_iter().filter(|key| !cleared.contains(key));
                     // Running the tests is normal work, and "not now" is no ban on it.
-let is_check = call.action == Action::Shell && shell::check(&call.subject).is_some();
-let reason = said_of(*line, ", refusing").filter(|fact| !is_check || words::analyse(&fact.quotes[0].text).0.any(&[Cue::Lasting, Cue::Choice]));
-traps.extend(keys.filter_map(|key| Some((key, reason?.clone()))));
+                    let is_check = call.action == Action::Shell && shell::check(&call.subject).is_some();
+                    let reason = said_of(*line, ", refusing")
+                        .filter(|fact| !is_check || words::analyse(&fact.quotes[0].text).0.any(&[Cue::Lasting, Cue::Choice]));
+                    traps.extend(keys.filter_map(|key| Some((key, reason?.clone()))));
                 }
-                Outcome::Failed if call.action == Action::Shell => remedies.extend(keys::failure(&call.output).and_then(|key| Some((key, observed(remedy(call, &calls[index + 1..])?))))),
+                Outcome::Failed if call.action == Action::Shell => remedies.extend(
+                    keys::failure(&call.output).and_then(|key| Some((key, observed(remedy(call, &calls[index + 1..])?)))),
+                ),
                 _ => {}
             }
         }

@@ -118,8 +118,16 @@ impl Guard {
         let bears = |fact: &Fact| {
             let words = fact.words();
             // A fact that names code is about that code, and not about all of its file.
-            let spans = words.split('`').skip(1).step_by(2).chain(fact.quotes.iter().filter(|quote| quote.voice == Voice::Code).map(|quote| &*quote.text));
-            let names: Vec<&str> = spans.filter(|span| keys::files_in(span).next().is_none() || span.contains('(')).map(|span| span.split(['(', '…']).next().unwrap_or(span).trim()).filter(|name| name.len() > 5).collect();
+            let spans = words
+                .split('`')
+                .skip(1)
+                .step_by(2)
+                .chain(fact.quotes.iter().filter(|quote| quote.voice == Voice::Code).map(|quote| &*quote.text));
+            let names: Vec<&str> = spans
+                .filter(|span| keys::files_in(span).next().is_none() || span.contains('('))
+                .map(|span| span.split(['(', '…']).next().unwrap_or(span).trim())
+                .filter(|name| name.len() > 5)
+                .collect();
             let has_reason = fact.kind != Kind::Decision || words::analyse(&words).0.any(&[Cue::Reason, Cue::Decided]);
             fact.origin == Origin::Logged || (has_reason && (names.is_empty() || names.iter().any(|name| text.contains(name))))
         };

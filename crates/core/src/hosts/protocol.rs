@@ -88,12 +88,12 @@ impl Payload {
     }
 
     pub fn input(&self) -> &Value {
-    if self.fields["toolArgs"].is_null() { &self.fields["tool_input"] } else { &self.fields["toolArgs"] }
-}
+        if self.fields["toolArgs"].is_null() { &self.fields["tool_input"] } else { &self.fields["toolArgs"] }
+    }
 
-/// The tool call that the event is about.
+    /// The tool call that the event is about.
     pub fn call(&self) -> Call {
-let input = self.input();
+        let input = self.input();
         let parsed: Option<Value> = input.as_str().and_then(|text| serde_json::from_str(text).ok());
         let args = calls::Args::deserialize(parsed.as_ref().unwrap_or(input)).unwrap_or_default();
         calls::call(self.text(&["/tool_name", "/toolName"]), &args, &Redactor::default())

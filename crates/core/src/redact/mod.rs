@@ -72,8 +72,12 @@ impl Redactor {
 
 /// Every keyword, with the token rule that it starts; the rest may name an assigned secret.
 static KEYWORDS: LazyLock<Vec<(String, Option<usize>)>> = LazyLock::new(|| {
-    let of_tokens = tokens::RULES.iter().enumerate().flat_map(|(n, rule)| rule.keywords.split(',').map(move |word| (word, Some(n))));
-    of_tokens.chain(assigned::KEYWORDS.iter().map(|word| (*word, None))).map(|(word, rule)| (word.to_ascii_lowercase(), rule)).collect()
+    let of_tokens =
+        tokens::RULES.iter().enumerate().flat_map(|(n, rule)| rule.keywords.split(',').map(move |word| (word, Some(n))));
+    of_tokens
+        .chain(assigned::KEYWORDS.iter().map(|word| (*word, None)))
+        .map(|(word, rule)| (word.to_ascii_lowercase(), rule))
+        .collect()
 });
 
 static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -95,8 +99,10 @@ fn keywords_in(text: &str) -> Vec<(Range<usize>, usize)> {
 fn keywords_one_by_one(text: &str) -> Vec<(Range<usize>, usize)> {
     let lower = text.to_ascii_lowercase();
     let present = KEYWORDS.iter().enumerate().filter(|(_, (word, _))| lower.contains(word));
-    let places = |word: &str| (0..lower.len()).filter(|at| lower.as_bytes()[*at..].starts_with(word.as_bytes())).collect::<Vec<_>>();
-    let mut hits: Vec<_> = present.flat_map(|(index, (word, _))| places(word).into_iter().map(move |at| (at..at + word.len(), index))).collect();
+    let places =
+        |word: &str| (0..lower.len()).filter(|at| lower.as_bytes()[*at..].starts_with(word.as_bytes())).collect::<Vec<_>>();
+    let mut hits: Vec<_> =
+        present.flat_map(|(index, (word, _))| places(word).into_iter().map(move |at| (at..at + word.len(), index))).collect();
     hits.sort_by_key(|(range, _)| (range.end, range.start));
     hits
 }

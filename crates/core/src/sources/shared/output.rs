@@ -19,7 +19,7 @@ pub fn shows_failure(output: &str) -> bool {
         let start = output[..at].rfind('\n').map_or(0, |newline| newline + 1);
         from = output[at..].find('\n').map_or(output.len(), |newline| at + newline);
         let line = crate::redact::printable(&output[start..from]);
-        if [names_test, is_error, counts_failures].iter().any(|is_sign| is_sign(line.trim())) {
+        if [names_test, is_error, counts_failures].iter().any(|is_sign| is_sign(untagged(&line))) {
             return true;
         }
     }
@@ -30,7 +30,7 @@ pub fn shows_failure(output: &str) -> bool {
 pub fn failure(output: &str, redactor: &Redactor) -> Clean {
     redactor.excerpt(output, |output| {
         let lines: Vec<&str> =
-            output.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric) && !is_framing(line)).collect();
+            output.lines().map(untagged).filter(|line| line.contains(char::is_alphanumeric) && !is_framing(line)).collect();
         type IsKind = fn(&str) -> bool;
         let kinds: [(IsKind, usize); 5] = [(names_test, 5), (is_error, 3), (is_located, 2), (compares, 2), (counts_failures, 1)];
         let mut picked: Vec<usize> = Vec::new();
@@ -66,6 +66,12 @@ pub fn receipt(output: &str, redactor: &Redactor) -> Clean {
         return Clean::default();
     }
     redactor.excerpt(output, |output| output.lines().rev().find(is_receipt).unwrap_or_default().to_owned()).clip(160)
+}
+
+/// A line without the `[task]` that a task runner puts before it.
+fn untagged(line: &str) -> &str {
+    let tagged = line.strip_prefix('[').and_then(|rest| rest.split_once("] "));
+    tagged.filter(|(tag, _)| tag.starts_with(char::is_lowercase) && !tag.contains(' ')).map_or(line, |(_, rest)| rest).trim()
 }
 
 /// Lines that clients wrap around output.
