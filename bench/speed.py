@@ -125,7 +125,9 @@ def interfaces(corpus: Path, store: Path, history: Path) -> Iterator[Job]:
     def mcp(tool: str, **arguments: str) -> Callable[[], str]:
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
         calls = [("initialize", hello), ("tools/call", {"name": tool, "arguments": arguments})]
-        return lambda: "".join(json.dumps({"jsonrpc": "2.0", "id": name, "method": name, "params": params}) + "\n" for name, params in calls)
+        return lambda: "".join(
+            json.dumps({"jsonrpc": "2.0", "id": name, "method": name, "params": params}) + "\n" for name, params in calls
+        )
 
     yield Job("brief", history, {"handoff": ["brief"], "chf": ["--brief", "-o", "-"]}, 7)
     grown = scratch / "grown"

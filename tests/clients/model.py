@@ -96,7 +96,10 @@ class Model(ThreadingHTTPServer):
 
     def answer(self, request: Json) -> Turn:
         text = "\n".join(strings(request))
-        if not any(tool and tool != {"functionDeclarations": []} for tool in request.get("tools") or []) or "the summariser of" in text:
+        if (
+            not any(tool and tool != {"functionDeclarations": []} for tool in request.get("tools") or [])
+            or "the summariser of" in text
+        ):
             self.asides.append(text)
             return self.aside(text)
         self.requests.append(text)
@@ -117,7 +120,9 @@ class Handler(BaseHTTPRequestHandler):
             reply = {"type": "error", "error": {"type": "rate_limit_error", "message": turn.text}}
         kind, body = "application/json", json.dumps(reply)
         if isinstance(reply, list):
-            events = ((f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n" for event in reply)
+            events = (
+                (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n" for event in reply
+            )
             kind, body = "text/event-stream", "".join(events) + "data: [DONE]\n\n" * (speak is chat)
         with suppress(ConnectionError):
             self.send_response(turn.status)

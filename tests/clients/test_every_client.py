@@ -27,7 +27,9 @@ def test_the_guard_stops_a_dead_end_once(desk: Desk, client: str) -> None:
     desk.run("handoff", "setup", "--yes")
     desk.run("handoff", "attempt", "sh migrate.sh --force", "--error", "it drops the users table")
     (desk.project / "migrate.sh").write_text("echo ran >> runs\n")
-    heard = desk.ask(client, "migrate", shell(client, "cd . && sh  migrate.sh --force 2>&1"), shell(client, "sh migrate.sh --force"))
+    heard = desk.ask(
+        client, "migrate", shell(client, "cd . && sh  migrate.sh --force 2>&1"), shell(client, "sh migrate.sh --force")
+    )
     assert heard.count("repeats a known dead end") == 1
     assert (desk.project / "runs").read_text() == "ran\n"
 
@@ -45,7 +47,9 @@ def test_an_error_seen_before_brings_its_fix(desk: Desk, client: str) -> None:
     assert "stop the old worker" not in desk.model.requests[0]
 
 
-@pytest.mark.parametrize(("client", "tool"), [("claude-code", "mcp__handoff__"), ("gemini", "mcp_handoff_"), ("copilot", "handoff-")])
+@pytest.mark.parametrize(
+    ("client", "tool"), [("claude-code", "mcp__handoff__"), ("gemini", "mcp_handoff_"), ("copilot", "handoff-")]
+)
 def test_a_client_calls_the_mcp_tools(desk: Desk, client: str, tool: str) -> None:
     desk.run("handoff", "setup", "--yes")
     log = Turn(tool=f"{tool}log_decision", args={"choice": "Postgres", "because": "row locks"})
@@ -72,7 +76,9 @@ def test_switch_starts_a_client_with_the_note_delivered_once(desk: Desk, client:
 
 def claim(request: str) -> Turn:
     cite = re.findall(r'"cite":"(\w+:\d+)"', request)[0]
-    return Turn(json.dumps({"facts": [{"kind": "decision", "text": "Prices are cents.", "cite": cite, "quote": "Add a discount"}]}))
+    return Turn(
+        json.dumps({"facts": [{"kind": "decision", "text": "Prices are cents.", "cite": cite, "quote": "Add a discount"}]})
+    )
 
 
 @pytest.mark.parametrize("provider", ["claude-cli", "codex-cli", "gemini-cli"])

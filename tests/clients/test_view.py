@@ -12,5 +12,5 @@ def test_transcript_text_stays_text(desk: Desk) -> None:
     path = desk.run("handoff", "view", "--no-open").strip()
     page = desk.run("chromium", "--headless", "--no-sandbox", "--dump-dom", f"file://{path}")
     assert "<title>shop · handoff</title>" in page and "<img" not in page
-    rows = re.findall(r'<ul id="facts">(.*?)</ul>', page, re.S)[0]
+    rows = re.findall(r'<ul id="facts">(.*?)</ul>', page, re.DOTALL)[0]
     assert "&lt;/script&gt;&lt;script&gt;" in rows

@@ -48,7 +48,10 @@ pub fn program(env: &Env, name: &str, may_be_bare: bool) -> Result<String> {
         found => found.unwrap_or(own),
     };
     let path = path.to_str().context("this program's path is not valid Unicode")?;
-    Ok(if cfg!(windows) { path.replace('\\', "/") } else { path.into() })
+    let path = if cfg!(windows) { path.replace('\\', "/") } else { path.into() };
+    let is_passing = handoff_core::text::contains_any(&path, &["/archive-v0/", "/pipx/.cache/", "/.cache/pipx/"]);
+    ensure!(!is_passing, "{path} is in a cache that uvx or pipx may empty; use `uv tool install` or `pipx install` first");
+    Ok(path)
 }
 
 pub fn run(args: &Args, env: &Env) -> Result<()> {

@@ -14,6 +14,7 @@ use handoff_core::session::Tool;
 use super::output::Destination;
 use super::prime;
 use crate::args::Target;
+use crate::select::Scope;
 use crate::system::{self, picker, tell};
 
 #[derive(clap::Args)]
@@ -27,9 +28,20 @@ pub struct Args {
     /// Only copy the note to the clipboard
     #[arg(long)]
     no_launch: bool,
+    /// Go to the project of the newest session on this machine, as a hotkey needs
+    #[arg(long)]
+    latest: bool,
 }
 
 pub fn run(args: &Args, env: &Env) -> Result<()> {
+    let mut env = env.clone();
+    if args.latest {
+        let (session, _) = Scope { any: true, ..Scope::default() }.newest(&env, &Default::default())?;
+        env.cwd = session.meta.cwd.to_string().into();
+        std::env::set_current_dir(&env.cwd).with_context(|| format!("cannot enter {}", session.meta.cwd))?;
+        tell(format_args!("in {}: {}", session.meta.cwd, session.outline().label()));
+    }
+    let env = &env;
     let mut note = prime::required(env)?;
     let tool = match args.tool {
         Some(Target(tool)) => tool,

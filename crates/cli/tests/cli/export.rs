@@ -150,3 +150,22 @@ fn the_clipboard_is_filled_or_the_run_fails() {
     assert!(world.finish(&mut copy(), 0).1.contains("copied to the clipboard"));
     assert!(world.read("home/copied").starts_with("# Handoff: shop"));
 }
+
+/// `UPDATE_DOCS=1 cargo test` rewrites the page.
+#[cfg(unix)]
+#[test]
+fn the_command_reference_is_the_programs_own_help() {
+    let (world, path) = (World::new(), format!("{REPOSITORY}/docs/commands.md"));
+    let top = world.ok(&["--help"]);
+    let listed =
+        handoff_core::text::between(&top, "Commands:\n", "\n  help").unwrap().lines().filter_map(|line| line.split(' ').nth(2));
+    let mut page =
+        format!("# Commands\n\nThe output of `--help`. `chf` and `claude-handoff` are `handoff export`.\n\n```text\n{top}```\n");
+    for name in listed.filter(|name| !name.is_empty()).map(|name| name.replace("obsidian", "obsidian sync")) {
+        page += &format!("\n## {name}\n\n```text\n{}```\n", world.ok(&name.split(' ').chain(["-h"]).collect::<Vec<_>>()));
+    }
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, &page).unwrap();
+    }
+    assert_eq!(std::fs::read_to_string(path).unwrap(), page);
+}

@@ -4,13 +4,13 @@ use proptest::prelude::*;
 
 use crate::world::{World, seeded};
 
-const ALL: [&str; 4] = ["setup", "--yes", "--tool", "claude-code,codex,gemini,cursor,opencode,copilot"];
 const SETTINGS: &str = "home/.claude/settings.json";
 
 #[cfg(unix)]
 #[test]
 fn what_each_tool_is_given() {
     let world = World::new();
+    const ALL: [&str; 4] = ["setup", "--yes", "--tool", "claude-code,codex,gemini,cursor,opencode,copilot"];
     let told = world.ok(&ALL);
     let files = [
         ".claude/settings.json",

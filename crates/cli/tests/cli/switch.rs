@@ -39,3 +39,11 @@ fn copying_is_reported_truthfully() {
     world.program("codex", "true");
     assert!(world.fails(&["switch"]).contains("name a tool: codex,"));
 }
+
+#[test]
+fn a_hotkey_finds_the_project_by_itself() {
+    let mut world = world();
+    world.enter("home");
+    world.program("gemini", "pwd; echo $1");
+    assert_eq!(world.ok(&["switch", "gemini", "--latest"]), "$ROOT/shop\n-i\n");
+}

@@ -210,7 +210,8 @@ fn agents_kind(passage: &Passage, scores: &Scores, setting: &Setting) -> Kind {
     let is_setback = cues.has(Cue::Failed) && cues.any(&[Cue::Tried, Cue::Undone, Cue::Retract])
         || cues.has(Cue::Tried)
             && cues.any(&[Cue::Undone, Cue::Obstacle, Cue::Retract])
-            && (cues.has(Cue::Contrast) || !cues.any(&[Cue::Fix, Cue::Done]));
+            && (cues.has(Cue::Contrast) || !cues.any(&[Cue::Fix, Cue::Done]))
+            && (!cues.has(Cue::Narration) || cues.any(&[Cue::Reason, Cue::Obstacle, Cue::Choice]));
     let rules_out =
         cues.has(Cue::Failed) && !cues.any(&[Cue::Fix, Cue::Done, Cue::Maybe]) && !passage.is_listed && passage.terms.len() >= 6;
     // A bare entry in a list of changes is work done, not a choice made.
@@ -251,7 +252,13 @@ pub fn states_rule(text: &str) -> bool {
     sentences(text).any(|sentence| {
         let mut terms = Vec::new();
         let cues = words::read(sentence, &mut terms);
+        // "Defined but never called" describes, where "but never call it" orders.
+        let describes = sentence
+            .split(" never ")
+            .skip(1)
+            .any(|rest| rest.split(' ').next().is_some_and(|verb| verb.ends_with("ed") || verb.ends_with("es")));
         cues.has(Cue::Rule)
+            && !describes
             && !cues.any(&[Cue::Unsure, Cue::Lifted])
             && !sentence.ends_with(['?', '？'])
             && terms.len() >= 2 - usize::from(weight(sentence) < 24)

@@ -52,7 +52,12 @@ pub fn subject(lead: &'static str, call: &Call, line: u32) -> Quote {
             let stage = shell::check(&call.subject)
                 .filter(|_| call.subject.len() > 100)
                 .or(shell::work(&call.subject).pop().filter(|_| call.subject.len() > 160));
-            Quote::new(lead, Voice::Code, &stage.map_or(call.subject.clone(), |stage| call.subject.part(stage)).clip(160), line)
+            Quote::new(
+                lead,
+                Voice::Code,
+                &stage.map_or(call.subject.clone(), |stage| call.subject.part(stage.trim_end_matches(" \"$(cat"))).clip(160),
+                line,
+            )
         }
         _ => Quote::new(lead, Voice::Code, &call.headline(), line),
     }

@@ -166,8 +166,12 @@ fn last_report(board: &mut Board) {
 fn failure(board: &mut Board, ending: Ending) {
     let events = board.context.events;
     let mut passed: Vec<String> = Vec::new();
-    let mut edited = false;
+    let (mut edited, mut has_tested) = (false, false);
     for (age, (line, call)) in calls(events).rev().take(80).enumerate() {
+        if !call.changes_made().is_empty() && has_tested {
+            // Tests passed after this edit, so what failed before it is history.
+            return;
+        }
         edited |= !call.changes_made().is_empty();
         let check = shell::check(&call.subject).filter(|_| call.action == Action::Shell);
         let family = check.or(shell::work(&call.subject).pop()).map(|stage| stage.split(' ').take(2).collect::<String>());
@@ -177,7 +181,10 @@ fn failure(board: &mut Board, ending: Ending) {
         match call.outcome {
             Outcome::Ok if check.is_some() && (ending == Ending::Finished || !passed.is_empty()) => return,
             Outcome::Ok if check.is_none() => {}
-            Outcome::Ok => passed.push(family),
+            Outcome::Ok => {
+                has_tested |= check.is_some_and(|check| check.contains("test"));
+                passed.push(family);
+            }
             Outcome::Failed if matters && !passed.contains(&family) => {
                 let mut quotes =
                     vec![subject(if edited { "Failed, and not rerun since the last edit: " } else { "Failing: " }, call, line)];

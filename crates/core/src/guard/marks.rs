@@ -39,6 +39,15 @@ impl Marks {
                     let is_check = call.action == Action::Shell && shell::check(&call.subject).is_some();
                     let reason = said_of(*line, ", refusing")
                         .filter(|fact| !is_check || words::analyse(&fact.quotes[0].text).0.any(&[Cue::Lasting, Cue::Choice]));
+                    // "Merge the other branch", said to `git merge main`, changes the call and does not forbid it.
+                    let amends = |fact: &&Fact| {
+                        fact.quotes[0]
+                            .text
+                            .split(' ')
+                            .next()
+                            .is_some_and(|verb| call.subject.split(' ').any(|word| word.eq_ignore_ascii_case(verb)))
+                    };
+                    let reason = reason.filter(|fact| !amends(fact));
                     traps.extend(keys.filter_map(|key| Some((key, reason?.clone()))));
                 }
                 Outcome::Failed if call.action == Action::Shell => remedies.extend(
@@ -68,6 +77,11 @@ fn remedy(failed: &Call, after: &[(u32, &Call)]) -> Option<Vec<Quote>> {
     for (line, call) in after.iter().filter(|(_, call)| matches!(call.action, Action::Shell | Action::Edit)).take(REACH) {
         let lead = if quotes.is_empty() { "It passed after " } else { ", then " };
         if let Some(change) = call.changes_made().first() {
+            // A test or a lint that does not name the edited file may have failed for another reason.
+            let stem = change.path.rsplit(['/', '\\']).next()?.split('.').next()?;
+            if shell::check(&failed.subject).is_some() && !failed.output.contains(stem) {
+                return None;
+            }
             quotes.push(Quote::new(
                 if quotes.is_empty() { "It passed after an edit of " } else { ", then an edit of " },
                 Voice::Path,

@@ -54,7 +54,9 @@ pub fn rebuild(env: &Env, library: &Library) {
     let remedies = remedies.into_iter().filter_map(|(key, mut facts)| Some((key, facts.pop()?)));
     traps.into_iter().chain(remedies).for_each(|(key, fact)| table.add(fact.clone(), [key]));
     for lasting in crate::memory::lasting(&digests.iter().map(|(_, digest)| digest).collect::<Vec<_>>()) {
-        if matches!(lasting.fact.kind, Kind::Rule | Kind::DeadEnd | Kind::Decision) {
+        // A decision without its reason gives an agent nothing to weigh.
+        let has_reason = || words::analyse(&lasting.fact.words()).0.any(&[Cue::Reason, Cue::Choice]);
+        if matches!(lasting.fact.kind, Kind::Rule | Kind::DeadEnd) || (lasting.fact.kind == Kind::Decision && has_reason()) {
             let keys: Vec<u64> =
                 lasting.files.iter().map(|path| keys::file(path)).chain(keys::terms(&lasting.fact.words())).collect();
             table.add(lasting.fact, keys);
@@ -147,7 +149,12 @@ impl Guard {
         }
         let best = |table: &Table| {
             let mut shared: FxHashMap<u32, (f32, f32, u32)> = FxHashMap::default();
-            for postings in terms.iter().map(|term| table.postings(u64::from(*term))) {
+            // A word that is in more than one fact of fifty is the project's jargon.
+            for postings in terms
+                .iter()
+                .map(|term| table.postings(u64::from(*term)))
+                .filter(|postings| table.rarity(postings.len()) >= 50f32.ln())
+            {
                 for (fact, share) in &postings {
                     let (of_fact, rarity, count) = shared.entry(*fact).or_default();
                     (*of_fact, *rarity, *count) = (*of_fact + share, *rarity + table.rarity(postings.len()), *count + 1);

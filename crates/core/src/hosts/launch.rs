@@ -16,6 +16,7 @@ const WAIT_SECONDS: i64 = 600;
 pub fn command(env: &Env, project: &Project, tool: Tool, note: &str) -> Result<Command> {
     let Some(program) = super::program(env, tool) else { refuse!("{} is not on PATH", tool.name()) };
     let mut command = Command::new(&program);
+    command.env("PWD", &env.cwd);
     command.args(match tool {
         Tool::Gemini | Tool::Copilot => Some("-i"),
         Tool::Opencode => Some("--prompt"),

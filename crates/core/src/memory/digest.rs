@@ -142,18 +142,26 @@ pub(crate) fn lasting(digests: &[&Digest]) -> Vec<Lasting> {
     let weigh = |merged: super::merge::Merged| {
         let (age, digest) = by_source[&merged.fact.source];
         let (weight, recency) = ((merged.times as f32).sqrt(), 8.0 / (8.0 + age as f32));
-        let is_standing = merged.times > 1 || (merged.fact.kind == Kind::Rule && merged.cues.has(Cue::Lasting));
+        // A "don't" inside a long request or a question is about that request.
+        let said = &merged.fact.quotes[0].text;
+        let is_plain = said.chars().count() <= 240 && !said.contains(['?', '？']);
+        let is_standing = (merged.times > 1 && is_plain)
+            || (merged.fact.kind == Kind::Rule && merged.cues.has(Cue::Lasting) && !said.contains(['?', '？']));
         let (kind, value) = match merged.fact.kind {
             // A rule does not fade; a plain correction was about the work then in hand.
             Kind::Rule | Kind::Correction if is_standing => (Kind::Rule, RULE - 1.0 / (weight + recency + 1.0)),
-            Kind::Rule => (Kind::Rule, 0.06 + 0.1 * recency),
+            Kind::Rule if is_plain => (Kind::Rule, 0.1 + 0.1 * recency),
+            Kind::Rule => (Kind::Correction, 0.01 + 0.1 * recency),
             Kind::DeadEnd => (Kind::DeadEnd, weight * (0.04 + 0.1 * recency)),
             kind => (kind, weight * (0.005 + 0.06 * recency)),
         };
         let remark = if merged.times > 1 { format!("said {} times", merged.times) } else { String::new() };
         Lasting::new(Fact { kind, value, remark, ..merged.fact }, digest)
     };
-    let mut facts: Vec<Lasting> = merged.into_iter().map(weigh).collect();
+    // An offer that nobody took up within a few sessions is no open thread.
+    let has_lapsed =
+        |fact: &Fact| fact.kind == Kind::NextStep && by_source[&fact.source].0 > 3 && fact.words().ends_with(['?', '？']);
+    let mut facts: Vec<Lasting> = merged.into_iter().filter(|merged| !has_lapsed(&merged.fact)).map(weigh).collect();
     facts.sort_by(|a, b| b.fact.value.total_cmp(&a.fact.value));
     facts
 }

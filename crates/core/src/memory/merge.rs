@@ -39,7 +39,13 @@ impl Memo {
     }
 
     pub fn is_choice(&self) -> bool {
-        self.is_users() && self.cues.has(Cue::Choice) && !self.fact.words().contains('?')
+        let words = self.fact.words();
+        self.is_users() && self.cues.has(Cue::Choice) && !words.contains('?') && (1..240).contains(&words.len())
+    }
+
+    fn is_apart_from(&self, other: &Self) -> bool {
+        let (own, other) = (&self.fact, &other.fact);
+        (own.source != other.source || own.origin == crate::fact::Origin::Logged) && (own.at != other.at || own.at.is_none())
     }
 
     fn lasting(&self) -> Fact {
@@ -96,8 +102,8 @@ pub fn merge<'a>(memos: impl Iterator<Item = &'a Memo>) -> Vec<Merged> {
         for (slot, count) in shared.iter().filter(|(_, count)| **count >= 2 || memo.terms.len() <= 6) {
             let Some((earlier, said)) = held[*slot as usize] else { continue };
             if memo.repeats(earlier, *count) {
-                // A fork's copy of a message has the same time, and is no repeat.
-                times = times.max(said + u32::from(earlier.fact.at != memo.fact.at || memo.fact.at.is_none()));
+                // A second draft in one session is no repeat, and nor is a fork's copy, which has the same time.
+                times = times.max(said + u32::from(earlier.is_apart_from(memo)));
                 held[*slot as usize] = None;
             } else if earlier.fact.source != memo.fact.source && memo.ends(earlier, *count) {
                 reverses |= earlier.fact.kind == Kind::Decision && memo.is_choice();

@@ -74,7 +74,14 @@ impl Session {
             meta: self.meta.clone(),
             first_prompt: opening
                 .and_then(|event| event.body.text())
-                .map(|text| text.clip(400).one_line().clip(120))
+                // A plan has a title of its own.
+                .map(|text| {
+                    text.strip_prefix("# ")
+                        .and_then(|plan| plan.lines().next())
+                        .map_or(text.clip(400), |title| text.part(title))
+                        .one_line()
+                        .clip(120)
+                })
                 .unwrap_or_default(),
             ending: self.ending(),
             standing: self.standing(),

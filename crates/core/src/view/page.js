@@ -38,13 +38,16 @@ const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 
 /** A button that chooses one value, or lets go of it.
  * @param {"kind" | "session"} what @param {string} value @param {...(Node | string)} children */
 function toggle(what, value, ...children) {
-  const element = button(() => {
-    chosen[what] = chosen[what] === value ? "" : value;
-    for (const other of document.querySelectorAll(`[data-what=${what}]`)) {
-      other.ariaPressed = String(other === element && chosen[what] !== "");
-    }
-    narrow();
-  }, ...children);
+  const element = button(
+    () => {
+      chosen[what] = chosen[what] === value ? "" : value;
+      for (const other of document.querySelectorAll(`[data-what=${what}]`)) {
+        other.ariaPressed = String(other === element && chosen[what] !== "");
+      }
+      narrow();
+    },
+    ...children,
+  );
   element.dataset.what = what;
   element.ariaPressed = "false";
   return element;
@@ -53,7 +56,9 @@ function toggle(what, value, ...children) {
 function showNote() {
   document.title = `${data.project} · handoff`;
   byId("project").append(data.project);
-  byId("totals").append(`${count(data.sessions.length, "session")} · ${count(data.facts.length, "fact")} · as of ${day(data.made)}`);
+  byId("totals").append(
+    `${count(data.sessions.length, "session")} · ${count(data.facts.length, "fact")} · as of ${day(data.made)}`,
+  );
   byId("used").style.width = `${(100 * data.used) / data.budget}%`;
   byId("budget").append(`${data.used.toLocaleString()} of ${data.budget.toLocaleString()} characters`);
   for (const line of data.note.split(/(?<=\n)/)) {
@@ -100,10 +105,14 @@ function copier(command) {
 /** @param {Fact} fact */
 function open(fact) {
   byId("detail-title").replaceChildren(`${KINDS[fact.kind]} · ${fact.citation}`);
-  const commands = [`handoff show ${fact.citation}`, ...(fact.logged ? [] : [`handoff keep ${fact.id}`, `handoff forget ${fact.id}`])];
+  const commands = [
+    `handoff show ${fact.citation}`,
+    ...(fact.logged ? [] : [`handoff keep ${fact.id}`, `handoff forget ${fact.id}`]),
+  ];
   byId("commands").replaceChildren(...commands.map(copier));
   const turns = data.turns[fact.citation] ?? [{ speaker: "Notebook", cited: true, text: fact.text }];
-  const row = (/** @type {Turn} */ turn) => make("li", turn.cited ? "cited" : "", make("div", "quiet", turn.speaker), make("pre", "", turn.text));
+  const row = (/** @type {Turn} */ turn) =>
+    make("li", turn.cited ? "cited" : "", make("div", "quiet", turn.speaker), make("pre", "", turn.text));
   byId("turns").replaceChildren(...turns.map(row));
   /** @type {HTMLDialogElement} */ (byId("detail")).showModal();
 }
@@ -111,7 +120,11 @@ function open(fact) {
 const rows = data.facts.map((fact) => {
   const about = [fact.citation, day(fact.ts), fact.remark, fact.told ? "in the next note" : ""].filter(Boolean).join(" · ");
   const body = make("span", "body", make("span", "", fact.text), make("span", "quiet", about));
-  const element = make("li", "", button(() => open(fact), make("span", `kind ${fact.kind}`, KINDS[fact.kind]), body));
+  const element = make(
+    "li",
+    "",
+    button(() => open(fact), make("span", `kind ${fact.kind}`, KINDS[fact.kind]), body),
+  );
   return { fact, element: byId("facts").appendChild(element), words: `${fact.text} ${fact.citation} ${fact.id}`.toLowerCase() };
 });
 
@@ -133,7 +146,7 @@ function onKey(event) {
     filter.focus();
   } else if (list && step) {
     const items = /** @type {HTMLElement[]} */ ([...list.querySelectorAll("li:not([hidden]) > button")]);
-    items[items.findIndex((item) => item === focus) + step]?.focus();
+    items[items.indexOf(/** @type {HTMLElement} */ (focus)) + step]?.focus();
   } else {
     return;
   }
@@ -143,7 +156,9 @@ function onKey(event) {
 showNote();
 showSessions();
 for (const [kind, name] of Object.entries(KINDS)) {
-  byId("kinds").append(toggle("kind", kind, `${name}s `, make("span", "quiet", String(data.facts.filter((fact) => fact.kind === kind).length))));
+  byId("kinds").append(
+    toggle("kind", kind, `${name}s `, make("span", "quiet", String(data.facts.filter((fact) => fact.kind === kind).length))),
+  );
 }
 narrow();
 filter.addEventListener("input", narrow);

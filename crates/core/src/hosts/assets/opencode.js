@@ -53,7 +53,8 @@ function connect(cwd) {
     },
     /** @param {Call} call @param {object} input @param {string} output */
     async after({ sessionID, tool }, input, output) {
-      if (GUARD) context(sessionID).push(hook("post-tool", sessionID, { tool_name: tool, tool_input: input, tool_response: output }));
+      if (GUARD)
+        context(sessionID).push(hook("post-tool", sessionID, { tool_name: tool, tool_input: input, tool_response: output }));
     },
     /** @param {string} session */
     idle: (session) => hook("stop", session),
