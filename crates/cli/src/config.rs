@@ -1,6 +1,6 @@
 //! claude-handoff's config file. Flags win, and a bad file or key is a warning.
 
-use handoff_core::{Env, files};
+use handoff_core::{Env, hosts};
 use serde_json::Value;
 
 use crate::system::tell;
@@ -35,15 +35,14 @@ impl Config {
     pub fn load(env: &Env) -> Self {
         let path = env.dir("CLAUDE_HANDOFF_CONFIG", ".config/claude-handoff/config.json");
         let mut config = Self::default();
-        let parsed = files::load_text(&path).map_err(|error| error.to_string()).and_then(|text| {
-            let text = text.filter(|text| !text.trim().is_empty());
-            serde_json::from_str::<serde_json::Map<String, Value>>(text.as_deref().unwrap_or("{}"))
-                .map_err(|error| format!("{}: {error}", path.display()))
-        });
-        for (key, value) in
-            parsed.inspect_err(|error| tell(format_args!("ignoring the config file: {error}"))).unwrap_or_default()
-        {
-            if let Err(why) = config.set(&key.to_lowercase().replace('-', "_"), &value) {
+        let settings = hosts::settings(&path)
+            .inspect_err(|error| tell(format_args!("ignoring the config file: {error}")))
+            .unwrap_or_default();
+        if !settings.is_null() && !settings.is_object() {
+            tell(format_args!("ignoring the config file: {} is not a JSON object", path.display()));
+        }
+        for (key, value) in settings.as_object().into_iter().flatten() {
+            if let Err(why) = config.set(&key.to_lowercase().replace('-', "_"), value) {
                 tell(format_args!("ignoring \"{key}\" in {}: {why}", path.display()));
             }
         }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
+use crate::project::Project;
+
 /// The directories, variables and clock of one run.
 #[derive(Clone)]
 pub struct Env {
@@ -28,6 +30,10 @@ impl Env {
     /// The path in a variable, or else `default` under the home folder.
     pub fn dir(&self, name: &str, default: &str) -> PathBuf {
         self.var(name).map_or_else(|| self.home.join(default), |dir| self.cwd.join(dir))
+    }
+
+    pub fn project(&self) -> Project {
+        Project::at(&self.cwd, &self.home)
     }
 
     /// Where session records are kept.

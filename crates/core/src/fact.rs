@@ -112,6 +112,12 @@ impl Fact {
         self.quotes.iter().flat_map(|quote| [&*quote.lead, &*quote.text]).collect()
     }
 
+    /// Whether one of some logged facts is a copy of this one, as `keep` makes.
+    pub fn is_copied_in(&self, logged: &[Self]) -> bool {
+        let longest = self.quotes.iter().map(|quote| &*quote.text).max_by_key(|text| text.len()).filter(|text| text.len() > 15);
+        longest.is_some_and(|text| logged.iter().flat_map(|fact| &fact.quotes).any(|quote| quote.text.contains(text)))
+    }
+
     /// A short name made from the quoted words, so it survives a rebuild and a change of heading.
     pub fn id(&self) -> String {
         format!("f{}", crate::text::digest(&crate::text::letters(&self.words()), 7))

@@ -29,9 +29,9 @@ pub fn run(dir: &Path, args: &[&str]) -> Option<String> {
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-/// Whether git tracks a file, so that changing it would show in `git status`.
+/// Whether git tracks a file, so that changing it would show in `git status`. If git cannot say, it does.
 pub fn is_tracked(dir: &Path, file: &str) -> bool {
-    run(dir, &["ls-files", "--error-unmatch", file]).is_some()
+    dir.ancestors().any(|top| top.join(".git").exists()) && run(dir, &["ls-files", file]).is_none_or(|listed| !listed.is_empty())
 }
 
 impl GitState {

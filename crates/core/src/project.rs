@@ -15,19 +15,27 @@ pub struct Project {
     pub worktree: PathBuf,
     /// The repository's common git folder.
     pub git_dir: Option<PathBuf>,
+    home: PathBuf,
 }
 
 impl Project {
-    pub fn at(dir: &Path) -> Self {
+    /// A repository or a notebook in `home` does not make one project of everything under it.
+    pub fn at(dir: &Path, home: &Path) -> Self {
         let dir = resolved(dir);
-        if let Some((worktree, git_dir)) = dir.ancestors().find_map(|top| Some((top, common_git_dir(top)?))) {
-            let root = git_dir.parent().filter(|_| git_dir.ends_with(".git"));
-            // A submodule's or bare repository's git folder lies apart from any checkout.
-            let root = root.unwrap_or(if git_dir.join("worktrees").exists() { &git_dir } else { worktree });
-            return Self { root: root.to_owned(), worktree: worktree.to_owned(), git_dir: Some(git_dir) };
+        let is_own = |top: &Path| top == dir || (top.parent().is_some() && top != resolved(home));
+        let plain = |root: &Path| Self::plain(root, home);
+        match dir.ancestors().find_map(|top| Some((top, common_git_dir(top)?))).filter(|(top, _)| is_own(top)) {
+            Some((worktree, (git_dir, is_linked))) => {
+                let root = main_checkout(&git_dir).unwrap_or(if is_linked { git_dir.clone() } else { worktree.into() });
+                Self { root, git_dir: Some(git_dir), ..plain(worktree) }
+            }
+            None => plain(dir.ancestors().find(|top| top.join(".handoff").is_dir() && is_own(top)).unwrap_or(&dir)),
         }
-        let root = dir.ancestors().find(|top| top.join(".handoff").is_dir()).unwrap_or(&dir);
-        Self { root: root.to_owned(), worktree: root.to_owned(), git_dir: None }
+    }
+
+    /// The project whose root is `root`, without looking at the disk.
+    pub fn plain(root: &Path, home: &Path) -> Self {
+        Self { root: root.into(), worktree: root.into(), git_dir: None, home: home.into() }
     }
 
     pub fn name(&self) -> String {
@@ -65,18 +73,28 @@ impl Project {
         let path = comparable(cwd);
         let nearest = worktrees.iter().rev().find(|top| Path::new(&path).starts_with(comparable(top)))?;
         // A repository nested in ours is another project, and so is a plain folder's subfolder.
-        (!nearest.exists() || comparable(&Self::at(cwd).root) == comparable(&self.root)).then(|| nearest.clone())
+        (!nearest.exists() || comparable(&Self::at(cwd, &self.home).root) == comparable(&self.root)).then(|| nearest.clone())
     }
 }
 
-fn common_git_dir(top: &Path) -> Option<PathBuf> {
+/// A submodule's git folder lies apart and names its checkout; a bare repository has none.
+fn main_checkout(git_dir: &Path) -> Option<PathBuf> {
+    if git_dir.ends_with(".git") {
+        return git_dir.parent().map(Path::to_owned);
+    }
+    let config = fs::read_to_string(git_dir.join("config")).ok()?;
+    config.lines().find_map(|line| line.trim().strip_prefix("worktree = ")).map(|path| resolved(&git_dir.join(path)))
+}
+
+/// The repository's git folder, and whether `top` is a linked worktree of it.
+fn common_git_dir(top: &Path) -> Option<(PathBuf, bool)> {
     let dot_git = top.join(".git");
     if fs::metadata(&dot_git).ok()?.is_dir() {
-        return Some(dot_git);
+        return Some((dot_git, false));
     }
     let own = top.join(fs::read_to_string(dot_git).ok()?.strip_prefix("gitdir:")?.trim());
     let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
-    Some(resolved(&own.join(common.trim())))
+    Some((resolved(&own.join(common.trim())), !common.is_empty()))
 }
 
 /// A path in the form in which this system's file names compare.

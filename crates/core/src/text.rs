@@ -64,3 +64,8 @@ pub fn ago(then: Timestamp, now: Timestamp) -> String {
         minutes => format!("{} days ago", minutes / 1440),
     }
 }
+
+/// An id as a file's name, which can lead nowhere else.
+pub fn file_stem(id: &str) -> String {
+    id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}

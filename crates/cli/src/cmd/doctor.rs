@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use handoff_core::hosts::wiring::{self, Installed, Options};
+use handoff_core::hosts::installed::{self, Installed};
+use handoff_core::hosts::wiring::Options;
 use handoff_core::hosts::{self, trust};
 use handoff_core::memory::Library;
 use handoff_core::project::Project;
@@ -34,7 +35,7 @@ impl Report {
 }
 
 pub fn run(is_json: bool, env: &Env) -> Result<()> {
-    let (mut report, project) = (Report::default(), Project::at(&env.cwd));
+    let (mut report, project) = (Report::default(), env.project());
     machine(&mut report, env);
     for tool in hosts::installed(env) {
         hooks(&mut report, tool, &project, env)?;
@@ -98,7 +99,7 @@ fn hooks(report: &mut Report, tool: Tool, project: &Project, env: &Env) -> Resul
             Err(error) => report.err(format!("{name}: {error}"), "correct the file"),
         }
     }
-    let has_plugin = tool == Tool::ClaudeCode && wiring::has_plugin(env);
+    let has_plugin = tool == Tool::ClaudeCode && installed::has_plugin(env);
     let starts = installed.iter().filter(|hook| hook.name == "session-start").count() + usize::from(has_plugin);
     match starts {
         0 => report.warn(format!("{name}: not set up"), &setup),
@@ -145,6 +146,9 @@ fn reading(report: &mut Report, project: Project, env: &Env) {
     }
     let mut library = Library::open(env, project);
     library.refresh(None);
+    if library.is_excluded() {
+        report.warn("this project is excluded, so it gets no note".into(), "handoff forget --project --undo");
+    }
     report.ok(format!("{} read for this project", count(library.sessions().count(), "session")));
     library.errors().for_each(|error| {
         report.warn(format!("cannot read {error}"), "correct or move the file; the other sessions are unaffected")

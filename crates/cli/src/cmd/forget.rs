@@ -1,12 +1,13 @@
 //! `handoff forget`.
 
-use anyhow::{Result, bail};
-use handoff_core::fact::{Fact, Kind};
+use anyhow::{Result, ensure};
 use handoff_core::memory::{Library, brief};
 use handoff_core::notebook::written;
+use handoff_core::redact::Clean;
 use handoff_core::{Env, llm, text::count};
 
-use crate::system::print;
+use crate::select::{self, Scope};
+use crate::system::{picker, print, tell};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -23,73 +24,54 @@ pub struct Args {
     #[arg(long)]
     project: bool,
     /// With --project: read it again. Sessions whose transcripts are gone stay lost
-    #[arg(long, requires = "project")]
+    #[arg(long, requires = "project", conflicts_with = "ids")]
     undo: bool,
 }
 
-/// The fact that an id or a citation names; `None` if it is neither.
-pub fn fact_named(library: &Library, id: &str) -> Result<Option<Fact>> {
-    let id = id.trim().trim_matches(['[', ']', '(', ')']);
-    let Some((source, line)) = id.rsplit_once(':') else { return Ok(library.facts_named(&id.to_lowercase()).pop()) };
-    if source.ends_with(".md") {
-        bail!("{id} is a line of the notebook or of a written note, which is yours to edit");
-    }
-    let sessions = library.sessions().filter(|(_, outline)| outline.meta.answers_to(source));
-    let mut cited: Vec<Fact> = sessions
-        .flat_map(|(entry, _)| library.facts(entry))
-        .filter(|fact| fact.quotes.iter().any(|quote| quote.line.to_string() == line))
-        .collect();
-    let is_filed = |fact: &Fact| !matches!(fact.kind, Kind::Conversation | Kind::Summary);
-    if cited.iter().any(is_filed) {
-        cited.retain(is_filed);
-    }
-    match cited.len() {
-        0 => bail!("no fact here is cited to {id}; `handoff brief` shows the facts with their ids"),
-        1 => Ok(cited.pop()),
-        _ => bail!(
-            "{id} cites several facts; name one by its id:{}",
-            cited.iter().map(|fact| format!("\n  {}  {}", fact.id(), fact.text())).collect::<String>()
-        ),
-    }
-}
-
 pub fn run(args: &Args, env: &Env) -> Result<()> {
-    let mut library = super::prime::library(env);
+    let _lock = Library::lock(env, &env.project())?;
+    let mut library = select::library(env);
+    let sessions: Vec<_> = library.sessions().map(|(_, outline)| outline.meta.id.clone()).collect();
     if args.project {
+        let question = format!(
+            "Delete the memory of {}? Sessions whose transcripts are gone cannot be read again.",
+            count(sessions.len(), "session")
+        );
+        ensure!(args.undo || !picker::is_available() || picker::confirm(&question, false)?, "nothing was forgotten");
         library.exclude(!args.undo)?;
-        let done = if args.undo { "will be read again" } else { "is forgotten, and will not be read; --undo lifts that" };
+        let done = if args.undo {
+            "will be read again"
+        } else {
+            "is forgotten, and will not be read; --undo reads what transcripts remain"
+        };
         print(format_args!("{} {done}\n", library.project.root.display()))?;
     }
-    for id in &args.ids {
-        let done = forget(&mut library, id)?;
-        drop_copies(&library, env)?;
-        print(done + "\n")?;
+    let forgotten = args.ids.iter().try_for_each(|id| print(forget(&mut library, id, env)? + "\n"));
+    if !args.undo && (forgotten.is_ok() || args.ids.len() > 1) {
+        drop_copies(&library, &sessions, env)?;
     }
-    if args.project && !args.undo { drop_copies(&library, env) } else { Ok(()) }
+    forgotten
 }
 
-fn forget(library: &mut Library, id: &str) -> Result<String> {
-    if let Some(fact) = fact_named(library, id)? {
-        return Ok(format!("forgot {}: {}", count(library.forget_fact(&fact)?, "mention"), fact.text()));
+fn forget(library: &mut Library, id: &str, env: &Env) -> Result<String> {
+    if let Some(fact) = select::fact(library, id)? {
+        return Ok(format!("forgot {}: {}", count(library.forget_fact(&fact, env.now)?, "mention"), fact.text()));
     }
-    let named: Vec<_> = library
-        .sessions()
-        .map(|(_, outline)| outline.clone())
-        .filter(|outline| id.len() >= 4 && outline.meta.answers_to(id))
-        .collect();
-    match &named[..] {
-        [] => bail!("no fact or session here has the id {id}; `handoff brief` and `handoff list` show them"),
-        [first, ..] if named.iter().all(|other| other.meta.id == first.meta.id) => {
-            library.forget_sessions(vec![first.meta.id.to_string()])?;
-            Ok(format!("forgot the session {}: {}", first.meta.short_id(), first.label()))
-        }
-        several => bail!("{id} could be any of {}; give more of the id", count(several.len(), "session")),
-    }
+    ensure!(id.len() >= 4, "{id} is too short to be an id");
+    let outline = select::session(std::slice::from_ref(library), &Scope::default(), id)?.outline.clone();
+    library.forget_sessions(vec![outline.meta.id.to_string()])?;
+    Ok(format!("forgot the session {}: {}", outline.meta.short_id(), outline.label()))
 }
 
 /// Whatever we made from the memory may repeat what is now forgotten.
-fn drop_copies(library: &Library, env: &Env) -> Result<()> {
+fn drop_copies(library: &Library, sessions: &[Clean], env: &Env) -> Result<()> {
     llm::clear_cache(env);
-    written::discard_made(&library.project.worktree)?;
-    Ok(brief::refresh(env, library, |sticky| sticky.distilled = library.without_forgotten(&sticky.distilled))?)
+    sessions.iter().for_each(|id| drop(std::fs::remove_file(brief::session_note_path(env, id))));
+    for top in library.project.worktrees() {
+        written::discard_made(&top)?;
+        let kept =
+            [".handoff", written::FILE, written::EARLIER].into_iter().map(|name| top.join(name)).filter(|path| path.exists());
+        kept.for_each(|path| tell(format_args!("{} is yours to edit, and was not searched", path.display())));
+    }
+    Ok(brief::refresh(env, library, false, |sticky| sticky.distilled = library.without_forgotten(&sticky.distilled))?)
 }

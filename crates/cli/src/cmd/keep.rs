@@ -11,9 +11,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, env: &Env) -> Result<()> {
-    let (library, notebook) = (super::prime::library(env), super::notebook::here(env));
+    let (library, notebook) = (crate::select::library(env), super::notebook::here(env));
     args.ids.iter().try_for_each(|id| {
-        let fact = super::forget::fact_named(&library, id)?
+        let fact = crate::select::fact(&library, id)?
             .with_context(|| format!("no fact here has the id {id}; `handoff brief` shows them"))?;
         let (page, is_new) = notebook.write(env.now)?.keep(&fact)?;
         crate::system::print(format_args!("{} .handoff/{page}: {}\n", if is_new { "kept in" } else { "already in" }, fact.text()))

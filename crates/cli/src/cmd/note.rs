@@ -4,13 +4,12 @@ use anyhow::{Result, ensure};
 use handoff_core::Env;
 use handoff_core::git::GitState;
 use handoff_core::notebook::written::{self, Author};
-use handoff_core::project::Project;
 use handoff_core::redact::Redactor;
 
 use crate::system::{print, stdin_text};
 
 pub fn run(env: &Env) -> Result<()> {
-    let (text, project, redactor) = (stdin_text()?, Project::at(&env.cwd), Redactor::default());
+    let (text, project, redactor) = (stdin_text()?, env.project(), Redactor::default());
     ensure!(!written::facts(written::FILE, &text).is_empty(), "the note on standard input is empty, so nothing was saved");
     let git = project.git_dir.as_ref().and_then(|_| GitState::read(&project.worktree, &redactor));
     let title = if text.trim_start().starts_with("# ") { String::new() } else { format!("# Handoff: {}\n\n", project.name()) };

@@ -51,7 +51,7 @@ impl Destination {
                 Ok(())
             }
             Self::Graphify => {
-                let id = session.map(|id| id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"));
+                let id = session.map(handoff_core::text::file_stem);
                 let name = id.as_ref().map_or("project-memory.md".into(), |id| format!("session-{:.8}.md", id));
                 let path = Path::new("raw").join(name);
                 refuse_foreign(&path)?;

@@ -6,12 +6,11 @@ use handoff_core::fact::{Kind, Origin};
 use handoff_core::memory::Library;
 use handoff_core::memory::recall::{Reader, recall};
 use handoff_core::note::{Budget, Note};
-use handoff_core::project::Project;
 use handoff_core::session::Tool;
 
 use crate::args::Target;
 use crate::config::amount;
-use crate::select::Scope;
+use crate::select::{Scope, library};
 use crate::system::{print, tell};
 
 /// What fits a terminal, and about what a hook may inject.
@@ -28,16 +27,9 @@ pub struct Args {
     /// Only the task, what is open, and the latest corrections and dead ends
     #[arg(long)]
     compact: bool,
-    /// Only what a subagent needs: the task, the rules and the dead ends
+    /// Only what a subagent needs: the notebook's task, the rules and the dead ends
     #[arg(long)]
     subagent: bool,
-}
-
-pub fn library(env: &Env) -> Library {
-    let mut library = Library::open(env, Project::at(&env.cwd));
-    library.refresh(None);
-    library.errors().for_each(|error| tell(format_args!("skipped {error}")));
-    library
 }
 
 /// This project's note. What cannot be read is named and left out.
@@ -50,9 +42,9 @@ pub fn note(library: &Library, env: &Env, reader: Reader, room: usize) -> Note {
 /// The same for a newcomer, where having nothing to say is an error.
 pub fn required(env: &Env) -> Result<Note> {
     let library = library(env);
-    anyhow::ensure!(!library.is_excluded(), "this project is excluded; `handoff forget --project --undo` reads it again");
+
     Some(note(&library, env, Reader::Newcomer(""), CHARS))
-        .filter(|note| !note.facts.is_empty())
+        .filter(|note| !note.facts.is_empty() && !library.is_excluded())
         .ok_or_else(|| Scope::default().nothing_found(env))
 }
 

@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(args: &Args, env: &Env) -> Result<()> {
     let found = render(args, env)?;
     if found.is_empty() {
-        tell(if args.scope.any {
+        tell(if args.scope.any || args.scope.from.is_some() || !args.root.is_empty() {
             "no match"
         } else {
             "no match in the notebooks or in this project's sessions; --any searches every project's"

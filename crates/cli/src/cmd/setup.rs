@@ -2,9 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use handoff_core::hosts::edit::Edit;
-use handoff_core::hosts::wiring::{self, Options, Part, Wire};
+use handoff_core::hosts::wiring::{Options, Part, Wire};
 use handoff_core::hosts::{self, trust};
-use handoff_core::project::Project;
 use handoff_core::redact::Redactor;
 use handoff_core::session::Tool;
 use handoff_core::{Env, files, text::count};
@@ -67,20 +66,22 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
     ensure!(tools.iter().all(|tool| Tool::LOCAL.contains(tool)), "only tools that run on this machine have hooks");
     let mut options = Options {
         program: program(env, "handoff", args.project)?,
-        project: args.project.then(|| Project::at(&env.cwd).worktree),
+        project: args.project.then(|| env.project().worktree),
         auto_distill: args.auto_distill,
         no_guard: args.no_guard,
         no_statusline: args.no_statusline,
     };
     let asks = !args.yes && !args.dry_run;
-    if asks && picker::is_available() && !args.undo && !args.project && !args.no_statusline && tools.contains(&Tool::ClaudeCode) {
+    let has_status_line =
+        tools.contains(&Tool::ClaudeCode) && !args.project && !options.with_earlier(env, Tool::ClaudeCode).no_statusline;
+    if asks && picker::is_available() && !args.undo && has_status_line {
         options.no_statusline =
-            !picker::confirm("Warn in Claude Code's status line before a limit? Your own line keeps running.")?;
+            !picker::confirm("Warn in Claude Code's status line before a limit? A line that you have keeps running.", true)?;
     }
     let (mut edits, mut refused) = (Vec::new(), 0);
     for tool in &tools {
-        let mut wires = options.wires(env, *tool);
-        if *tool == Tool::ClaudeCode && !args.undo && wiring::has_plugin(env) {
+        let mut wires = options.with_earlier(env, *tool).wires(env, *tool);
+        if *tool == Tool::ClaudeCode && !args.undo && hosts::installed::has_plugin(env) {
             print("Claude Code has the plugin, which brings the hooks, the server and the skills\n")?;
             wires
                 .iter_mut()
@@ -96,7 +97,7 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
     }
     if !args.dry_run && !edits.is_empty() {
         ensure!(!asks || picker::is_available(), "nothing was changed: there is no terminal to ask on; pass --yes");
-        ensure!(!asks || picker::confirm("Make these changes?")?, "nothing was changed");
+        ensure!(!asks || picker::confirm("Make these changes?", true)?, "nothing was changed");
         edits.iter().try_for_each(|edit| edit.apply(env))?;
         print(format_args!(
             "\nChanged {}. Backups are in {}\n",

@@ -1,16 +1,15 @@
 //! `handoff show`: opens a citation.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use handoff_core::Env;
 use handoff_core::notebook::{INGESTED, TEMPLATES, written};
-use handoff_core::project::Project;
 use handoff_core::redact::Redactor;
 use handoff_core::session::{Event, Session};
 use handoff_core::sources::Options;
 use serde_json::json;
 
 use super::list;
-use crate::select::{self, Filter, Scope};
+use crate::select::{self, Scope};
 use crate::system::print;
 
 #[derive(clap::Args)]
@@ -34,14 +33,15 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
 
 /// A citation's source, and its line if it has one.
 pub fn parts(citation: &str) -> (&str, Option<u32>) {
-    let citation = citation.trim().trim_matches(['[', ']']);
+    let citation = citation.trim().trim_matches(['[', ']']).trim_start_matches(".handoff/");
     citation.rsplit_once(':').and_then(|(id, line)| Some((id, Some(line.parse().ok()?)))).unwrap_or((citation, None))
 }
 
 /// An entry of the notebook or of the written note, from its line to the next heading.
 fn page(file: &str, line: u32, env: &Env) -> Result<String> {
     let text = match file == written::FILE {
-        true => written::load(&Project::at(&env.cwd).worktree)?.map(|written| written.text).unwrap_or_default(),
+        true => written::load(&env.project().worktree)?.map(|written| written.text).unwrap_or_default(),
+        false if file == written::EARLIER => written::earlier(&env.project().worktree)?,
         false => super::notebook::here(env).read(file)?,
     };
     let text = Redactor::default().clean(&text);
@@ -87,7 +87,7 @@ pub fn render(args: &Args, env: &Env) -> Result<String> {
 }
 
 pub fn is_page(source: &str) -> bool {
-    source == written::FILE || source == INGESTED || TEMPLATES.iter().any(|(file, _)| *file == source)
+    [written::FILE, written::EARLIER, INGESTED].contains(&source) || TEMPLATES.iter().any(|(file, _)| *file == source)
 }
 
 fn find(id: &str, scope: &Scope, env: &Env) -> Result<Session> {
@@ -99,23 +99,6 @@ fn find(id: &str, scope: &Scope, env: &Env) -> Result<Session> {
         return newest.ok_or_else(|| handoff_core::Error::Empty.into());
     }
     let libraries = scope.read(env);
-    let mut listed = Filter::default().apply(&libraries, scope);
-    listed.retain(|listed| listed.outline.meta.answers_to(id));
-    if listed.iter().any(|listed| *listed.outline.meta.short_id() == *id) {
-        listed.retain(|listed| *listed.outline.meta.short_id() == *id);
-    }
-    match &listed[..] {
-        [only] => Ok(only.library.recorded(only.entry)?),
-        [] => bail!(
-            "no session here has the id {id}; `handoff list` shows the ids, --any looks in other projects, and a file can be named as FILE:N"
-        ),
-        several => bail!(
-            "{id} could be any of:{}",
-            several
-                .iter()
-                .take(10)
-                .map(|listed| format!("\n  {}  {}", listed.outline.meta.id, listed.outline.label()))
-                .collect::<String>()
-        ),
-    }
+    let listed = select::session(&libraries, scope, id)?;
+    Ok(listed.library.recorded(listed.entry)?)
 }

@@ -20,7 +20,7 @@ use crate::system::{self, picker, tell};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  handoff switch codex\n  handoff switch chatgpt    Copies the note, to paste into the page")]
 pub struct Args {
-    /// claude-code, codex, gemini, opencode, copilot, cursor, claude-desktop or chatgpt [default: ask]
+    /// claude-code, codex, gemini, opencode, copilot, cursor; or, to copy the note, claude-ai, claude-desktop, chatgpt, generic [default: ask]
     tool: Option<Target>,
     /// Do not record the state of the checkout in the notebook
     #[arg(long)]
@@ -46,9 +46,9 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
     let tool = match args.tool {
         Some(Target(tool)) => tool,
         None if args.no_launch => None,
-        None => Some(choose(env)?),
+        None => Some(choose(note.sessions.last().map(|last| last.meta.tool), env)?),
     };
-    let (project, notebook) = (Project::at(&env.cwd), super::notebook::here(env));
+    let (project, notebook) = (env.project(), super::notebook::here(env));
     if !args.no_save && notebook.exists() {
         notebook
             .write(env.now)
@@ -79,9 +79,10 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
     }
 }
 
-fn choose(env: &Env) -> Result<Tool> {
+fn choose(last: Option<Tool>, env: &Env) -> Result<Tool> {
     let is_there = |tool: &Tool| hosts::program(env, *tool).is_some() || hosts::on_path(env, tool.id()).is_some();
     let mut tools: Vec<Tool> = Tool::LOCAL.into_iter().filter(is_there).collect();
+    tools.sort_by_key(|tool| Some(*tool) == last);
     tools.extend([Tool::ClaudeAi, Tool::Chatgpt]);
     if !picker::is_available() {
         bail!("name a tool: {}", tools.iter().map(|tool| tool.id()).collect::<Vec<_>>().join(", "));

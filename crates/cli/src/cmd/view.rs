@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, env: &Env) -> Result<()> {
-    let library = super::prime::library(env);
+    let library = crate::select::library(env);
     let path = library.project.cache_dir(env).join("view.html");
     files::write(&path, view::page(env, &library)?.as_bytes(), Kind::Private)?;
     print(format_args!("{}\n", path.display()))?;

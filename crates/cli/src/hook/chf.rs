@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result};
 use handoff_core::files::{self, Kind};
-use handoff_core::hosts;
-use handoff_core::memory::{Library, brief};
+
+use handoff_core::memory::brief;
 use handoff_core::note::{Budget, Note};
 use handoff_core::redact::Redactor;
-use handoff_core::session::{Standing, Tool};
+use handoff_core::session::Standing;
 use handoff_core::sources::{self, Options};
 
 use super::Hook;
@@ -14,21 +14,13 @@ use super::Hook;
 /// `--hook-stdin`: keeps a note of the session in `handoffs/`.
 pub fn export(hook: &Hook) -> Result<()> {
     let (path, mut found) = (hook.payload.transcript().context("the payload has no transcript_path")?, None);
-    if Library::open(&hook.env, hook.project.clone()).is_excluded() {
-        return Ok(());
-    }
     sources::read_all(&path, &Options::default(), &mut |session| found = Some(session))?;
     let Some(mut session) = found.transpose()?.filter(|session| session.outline().standing > Standing::Stub) else {
         return Ok(());
     };
     handoff_core::memory::scrub(&hook.env, &mut session)?;
-    let name = session.meta.id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-    let note = Note::of(&[session]).markdown(Budget::chars(80_000), hook.env.now)?;
-    Ok(files::write(
-        &hosts::home(&hook.env, Tool::ClaudeCode).join(format!("handoffs/{name}.md")),
-        note.as_bytes(),
-        Kind::Private,
-    )?)
+    let path = brief::session_note_path(&hook.env, &session.meta.id);
+    Ok(files::write(&path, Note::of(&[session]).markdown(Budget::chars(80_000), hook.env.now)?.as_bytes(), Kind::Private)?)
 }
 
 /// `--brief-hook-stdin`: prints the stored brief, within the host's cap.

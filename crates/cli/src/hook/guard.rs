@@ -1,6 +1,5 @@
 //! The hooks of every prompt and call: a denial once, a hint once, and a warning once.
 
-use anyhow::Result;
 use handoff_core::fact::Fact;
 use handoff_core::guard::Guard;
 use handoff_core::hosts::protocol::Reply;
@@ -13,8 +12,8 @@ use super::Hook;
 
 const OFF_SWITCH: &str = "HANDOFF_GUARD";
 
-fn guard(hook: &Hook) -> Result<Option<Guard>> {
-    Ok((!hook.env.is_off(OFF_SWITCH)).then(|| Guard::open(&hook.env, &hook.project)).transpose()?)
+fn guard(hook: &Hook) -> Option<Guard> {
+    (!hook.env.is_off(OFF_SWITCH)).then(|| Guard::open(&hook.env, &hook.project))
 }
 
 fn cited(hook: &Hook, opening: &str, fact: &Fact) -> String {
@@ -24,28 +23,28 @@ fn cited(hook: &Hook, opening: &str, fact: &Fact) -> String {
     )
 }
 
-pub fn before(hook: &Hook) -> Result<Reply> {
+pub fn before(hook: &Hook) -> Reply {
     let call = hook.payload.call();
-    let Some(guard) = guard(hook)? else { return Ok(warned(hook, None)) };
+    let Some(guard) = guard(hook) else { return warned(hook, None) };
     // A call is stopped only if that can be recorded, or its retry would be stopped too.
     if let Some((keys, fact)) = guard.dead_end(&call)
         && hook.visit(|visit| visit.stop(&keys, &fact)) == Some(true)
     {
         let reason = cited(hook, "stopped once, because this repeats a known dead end", &fact);
-        return Ok(Reply {
+        return Reply {
             denial: Some(reason + "\nIf you mean to try it again, repeat the call and it will run."),
             ..Reply::default()
-        });
+        };
     }
     if !hook.payload.hears_before_calls() {
-        return Ok(Reply::default());
+        return Reply::default();
     }
-    Ok(warned(hook, hint(hook, "about this file", guard.about_edit(&call, &hook.payload.input().to_string()))))
+    warned(hook, hint(hook, "about this file", guard.about_edit(&call, &hook.payload.input().to_string())))
 }
 
-pub fn after(hook: &Hook) -> Result<Reply> {
+pub fn after(hook: &Hook) -> Reply {
     let call = hook.payload.call();
-    let found = match guard(hook)? {
+    let found = match guard(hook) {
         Some(guard) if call.action == Action::Edit => {
             hint(hook, "about this file", guard.about_edit(&call, &hook.payload.input().to_string()))
         }
@@ -54,12 +53,12 @@ pub fn after(hook: &Hook) -> Result<Reply> {
         }
         None => None,
     };
-    Ok(warned(hook, found))
+    warned(hook, found)
 }
 
-pub fn prompt(hook: &Hook) -> Result<Reply> {
-    let fact = guard(hook)?.and_then(|guard| guard.about_prompt(hook.payload.text(&["/prompt"])));
-    Ok(warned(hook, hint(hook, "this may bear on the request", fact)))
+pub fn prompt(hook: &Hook) -> Reply {
+    let fact = guard(hook).and_then(|guard| guard.about_prompt(hook.payload.text(&["/prompt"])));
+    warned(hook, hint(hook, "this may bear on the request", fact))
 }
 
 /// A fact that is neither in the session's context nor from the session itself.

@@ -3,6 +3,7 @@
 mod catch_up;
 mod chf;
 mod guard;
+mod safety_net;
 mod start;
 
 use std::ffi::OsString;
@@ -119,13 +120,16 @@ fn run(args: Args, env: &Env) -> Result<()> {
     }
     let payload = Payload::new(fields, args.host, env);
     let env = Env { cwd: payload.cwd.clone(), ..env.clone() };
-    let hook = Hook { project: Project::at(&env.cwd), args, payload, env };
+    let hook = Hook { project: env.project(), args, payload, env };
+    if handoff_core::memory::is_excluded(&hook.env, &hook.project) {
+        return Ok(());
+    }
     let (name, reply) = match hook.args.event {
         Event::SessionStart => ("SessionStart", start::session(&hook)?),
         Event::SubagentStart => ("SubagentStart", start::subagent(&hook)?),
-        Event::Prompt => ("UserPromptSubmit", start::at_prompt(&hook)?.map_or_else(|| guard::prompt(&hook), Ok)?),
-        Event::PreTool => ("PreToolUse", guard::before(&hook)?),
-        Event::PostTool => ("PostToolUseFailure", guard::after(&hook)?),
+        Event::Prompt => ("UserPromptSubmit", start::at_prompt(&hook)?.unwrap_or_else(|| guard::prompt(&hook))),
+        Event::PreTool => ("PreToolUse", guard::before(&hook)),
+        Event::PostTool => ("PostToolUseFailure", guard::after(&hook)),
         Event::RateLimit => ("StopFailure", rate_limit(&hook)?),
         Event::PreCompact => return pre_compact(&hook),
         Event::Stop | Event::SessionEnd => return catch_up::soon(&hook),

@@ -72,8 +72,18 @@ pub fn become_program(command: &mut Command) -> Result<()> {
 pub fn spawn_detached(command: &mut Command) -> std::io::Result<Child> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
-    // CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP.
     #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(command, 0x0800_0200);
+    {
+        use std::os::windows::io::AsRawHandle;
+        use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+        // A child that inherited the host's pipes would keep the host waiting.
+        for handle in [std::io::stdout().as_raw_handle(), std::io::stderr().as_raw_handle()] {
+            // SAFETY: the call only clears a flag, and fails harmlessly on a handle that is not valid.
+            #[allow(unsafe_code)]
+            let _ = unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+        }
+        // CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP.
+        std::os::windows::process::CommandExt::creation_flags(command, 0x0800_0200);
+    }
     command.spawn()
 }

@@ -28,6 +28,6 @@ pub fn one(prompt: &str, rows: Vec<String>) -> Result<usize> {
     Ok(inquire::Select::new(prompt, rows).raw_prompt()?.index)
 }
 
-pub fn confirm(question: &str) -> Result<bool> {
-    Ok(inquire::Confirm::new(question).with_default(true).prompt()?)
+pub fn confirm(question: &str, default: bool) -> Result<bool> {
+    Ok(inquire::Confirm::new(question).with_default(default).prompt()?)
 }

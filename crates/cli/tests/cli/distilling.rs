@@ -158,3 +158,11 @@ proptest! {
         prop_assert!(note.lines().filter(|line| line.starts_with("- ")).all(|line| line.ends_with(']') && line.contains("[abc123:")), "{note}");
     }
 }
+
+#[test]
+fn what_failed_and_what_was_chosen_get_their_own_headings() {
+    let said =
+        "Joining the fields by hand does not work: addresses hold commas. I chose csv.writer instead, because it quotes them.";
+    let note = World::new().note(&Chat::default().user("Export the orders.").edit("a.py", "one", "two").agent(said));
+    assert!(section(&note, "Dead ends").contains("by hand") && !section(&note, "Dead ends").contains("csv.writer"), "{note}");
+}

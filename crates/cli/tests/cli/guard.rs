@@ -110,3 +110,12 @@ fn an_error_seen_before_brings_what_fixed_it() {
     assert_eq!(failed("Exit code 1\nError: something else went wrong".into()), "");
     assert!(failed(error(3001)).contains("`docker stop web` [aaa111:7]") && failed(error(3001)).is_empty());
 }
+
+#[test]
+fn neither_a_mentioned_test_nor_the_logged_fix_is_a_repeat() {
+    let world = World::new();
+    world.ok(&["attempt", "ran `npm test` with the new cache"]);
+    world.ok(&["attempt", "npm run migrate", "--fix", "npm run db:reset && npm run migrate"]);
+    assert_eq!(["npm test", "npm run db:reset && npm run migrate"].map(|command| denial(&world, shell("1", command))), ["", ""]);
+    assert_ne!(denial(&world, shell("1", "npm run migrate")), "");
+}

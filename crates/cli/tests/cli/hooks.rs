@@ -221,3 +221,21 @@ fn near_a_limit_the_person_is_warned_and_the_agent_is_asked_once() {
         assert!(world.context(args, payload.clone()).contains("handoff note") && world.context(args, payload).is_empty());
     }
 }
+
+#[test]
+fn a_replaced_note_keeps_its_dead_ends() {
+    let world = world();
+    world.piped(&["note"], "## Summary\nOld state.\n## Dead ends\n- Polling overloads the server.");
+    world.piped(&["note"], "New state.");
+    let note = world.start("new", "startup");
+    assert!(section(&note, "Dead ends").contains("Polling") && !note.contains("Old state"), "{note}");
+}
+
+#[test]
+fn a_compaction_stays_with_the_project_that_the_session_began_in() {
+    let world = world();
+    let payload =
+        json!({ "session_id": "aaa111", "source": "compact", "hook_event_name": "SessionStart", "cwd": world.path("home") });
+    let mut command = world.command(&["hook", "session-start"]);
+    assert!(world.finish(command.env("CLAUDE_PROJECT_DIR", &world.cwd).write_stdin(payload.to_string()), 0).0.contains(RULE));
+}

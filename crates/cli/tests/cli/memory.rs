@@ -92,7 +92,7 @@ fn keep_copies_a_fact_into_the_notebook_once() {
     world.store("abc123", 0, &with_rule("Add login."));
     assert!(world.ok(&["keep", &id_of(&world, "lodash")]).starts_with("kept in .handoff/corrections.md"));
     assert!(world.ok(&["keep", "abc123:5"]).starts_with("already in"));
-    assert_eq!(world.ok(&[]).matches("- Never import lodash").count(), 1);
+    assert_eq!(world.ok(&[]).matches("Never import lodash").count(), 1);
 }
 
 #[test]
@@ -151,4 +151,65 @@ fn the_note_is_checked_against_git() {
     );
     world.write("shop/cache.py", "b");
     assert!(!world.ok(&[]).contains("gone"));
+}
+
+#[test]
+fn a_forgotten_rule_counts_again_when_the_person_repeats_it() {
+    let world = World::new();
+    world.store("aaa111", 5, &with_rule("Add login."));
+    world.ok(&["init"]);
+    world.ok(&["ingest"]);
+    world.finish(world.command(&["forget", "aaa111:5"]).env("HANDOFF_NOW", "2027-01-02T14:00:00Z"), 0);
+    assert!(!world.ok(&[]).contains(RULE));
+    world.store("bbb222", 1, &with_rule("Add logout."));
+    assert!(world.ok(&[]).contains(&format!("{RULE}\" [bbb222:5]\n")));
+}
+
+#[test]
+fn projects_stay_apart_under_a_notebook_at_home_and_when_their_names_collide() {
+    let mut world = World::new();
+    world.enter("home");
+    world.ok(&["init"]);
+    for (dir, id) in [("home/a-b", "aaa111"), ("home/a/b", "bbb222")] {
+        world.enter(dir);
+        world.store(id, 1, &Chat::about(&format!("Task of {id}.")));
+        assert_eq!(world.ok(&["brief"]).matches("- Goal").count(), 1);
+        assert_eq!(world.ok(&["list"]).lines().count(), 1);
+    }
+    assert_eq!(world.everything_in("home/.claude/briefs").matches("# Project brief").count(), 2);
+}
+
+#[test]
+fn a_deleted_nested_repository_does_not_pass_to_its_parent() {
+    let mut world = World::new();
+    world.repository();
+    world.enter("shop/client");
+    world.repository();
+    world.store("aaa111", 1, &with_rule("A private task."));
+    world.ok(&["list"]);
+    world.enter("shop");
+    fs::rename(world.path("shop/client"), world.path("moved")).unwrap();
+    assert_eq!(world.ok(&["list"]), "");
+}
+
+#[test]
+fn the_goal_survives_several_sessions_that_only_go_on() {
+    let world = World::new();
+    world.store("old000", 9, &Chat::about("Translate the checkout."));
+    world.store("aaa111", 7, &Chat::about("Build an invoice generator."));
+    (1..4).for_each(|age| drop(world.store(&format!("goon0{age}"), 2 * age - 1, &Chat::about("go on"))));
+    let note = world.ok(&[]);
+    assert!(
+        section(&note, "Summary").contains("invoice generator.\" [aaa111:1] (an earlier session)") && !note.contains("checkout"),
+        "{note}"
+    );
+}
+
+#[test]
+fn forget_never_guesses() {
+    let world = World::new();
+    world.store("abc123", 0, &Chat::about(&format!("Add login. {RULE}")));
+    assert!(world.fails(&["forget", "abc123:1"]).contains("cites several facts"));
+    world.finish(&mut world.command(&["forget", "--undo", "abc123"]), 2);
+    assert!(world.ok(&[]).contains(RULE));
 }

@@ -186,3 +186,10 @@ fn search_and_patterns_reach_across_projects() {
     assert_eq!(world.json(&["search", "lodash", "--json", "--root", "."]), json!([]));
     assert!(section(&world.ok(&["patterns"]), "Rules").contains("- never add lodash dependencies <!-- 2 times -->"));
 }
+
+#[test]
+fn a_page_in_another_encoding_is_not_rewritten() {
+    let world = World::new();
+    let path = world.write("shop/.handoff/environment.md", b"## Auto\n\n## Human notes\ncaf\xe9\n");
+    assert!(world.fails(&["save"]).contains("not UTF-8") && std::fs::read(path).unwrap().ends_with(b"caf\xe9\n"));
+}

@@ -37,7 +37,8 @@ fn no_part_of_a_secret_is_shown_or_stored() {
 fn anonymize_takes_out_homes_addresses_and_the_user() {
     let world = World::new();
     world.store("abc123", 0, &Chat::about("Ask kim at kim@corp.example about /Users/kim/shop on 10.1.2.3, not 127.0.0.1"));
-    let note = world.finish(world.command(&["export", "-o", "-", "--anonymize"]).env("USER", "kim"), 0).0;
+    world.write("home/.config/claude-handoff/config.json", "// mine\n{\"anonymize\": true,}");
+    let note = world.finish(world.command(&["export", "-o", "-"]).env("USER", "kim"), 0).0;
     assert!(note.contains("\"Ask [USER] at [EMAIL] about ~/shop on [IP], not 127.0.0.1\""), "{note}");
 }
 

@@ -155,3 +155,10 @@ fn the_plugin_holds_what_setup_installs() {
         );
     }
 }
+
+#[test]
+fn running_setup_again_keeps_the_earlier_choices() {
+    let world = World::new();
+    world.ok(&["setup", "--yes", "--tool", "claude-code", "--auto-distill", "--no-guard", "--no-statusline"]);
+    assert!(world.ok(&["setup", "--yes"]).contains("Claude Code: nothing to change"));
+}

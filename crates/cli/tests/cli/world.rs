@@ -115,6 +115,7 @@ impl World {
         String::from_utf8(bytes.to_vec())
             .unwrap()
             .replace(self.root.to_str().unwrap(), "$ROOT")
+            .replace("$ROOT\\", "$ROOT/")
             .replace(env!("CARGO_MANIFEST_DIR"), ".")
     }
 

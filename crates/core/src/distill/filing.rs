@@ -214,6 +214,11 @@ fn agents_kind(passage: &Passage, scores: &Scores, setting: &Setting) -> Kind {
             && (!cues.has(Cue::Narration) || cues.any(&[Cue::Reason, Cue::Obstacle, Cue::Choice]));
     let rules_out =
         cues.has(Cue::Failed) && !cues.any(&[Cue::Fix, Cue::Done, Cue::Maybe]) && !passage.is_listed && passage.terms.len() >= 6;
+    // "X does not work: Y" names an approach and its reason.
+    let is_spelled_out =
+        ["not work: ", "n't work: ", "not work because", "n't work because"].iter().any(|verdict| passage.text.contains(verdict))
+            && !cues.any(&[Cue::Fix, Cue::Maybe, Cue::Cause])
+            && setting.turn_edits > 0;
     // A bare entry in a list of changes is work done, not a choice made.
     let is_routine =
         cues.has(Cue::Routine) || (passage.is_listed && !cues.any(&[Cue::Reason, Cue::Decided]) && scores.decision < 0.6);
@@ -223,7 +228,7 @@ fn agents_kind(passage: &Passage, scores: &Scores, setting: &Setting) -> Kind {
     match () {
         () if !is_settled => Kind::Conversation,
         () if passage.source != Source::Commit
-            && ((is_setback && scores.dead_end >= 0.08) || (rules_out && scores.dead_end >= 0.15)) =>
+            && ((is_setback && scores.dead_end >= 0.08) || (rules_out && scores.dead_end >= 0.15) || is_spelled_out) =>
         {
             Kind::DeadEnd
         }

@@ -13,6 +13,7 @@ pub(crate) mod words;
 pub use model::Model;
 pub(crate) use passages::sentences;
 pub(crate) use rank::{NEEDED, RULE};
+pub(crate) use summary::names_task;
 
 use crate::fact::Fact;
 use crate::session::{Ending, Session};

@@ -244,7 +244,16 @@ impl Cutter<'_> {
             let length = self.open.as_ref().map_or(0, |open| weight(&open.text));
             let leans = cues.has(Cue::Refers) && length + weight(sentence) <= LONGEST - 60;
             let turns_to_future = cues.any(&[Cue::Next, Cue::Offer]) && length > 0 && self.source != Source::User;
-            if !is_first && !leans && (length >= ENOUGH || length + weight(sentence) > LONGEST || turns_to_future) {
+            // What failed and what was chosen must not share a heading.
+            let verdicts = |failed: Cues, chosen: Cues| {
+                failed.has(Cue::Failed) && !chosen.has(Cue::Failed) && chosen.any(&[Cue::Decided, Cue::Done])
+            };
+            let changes_verdict = self.source != Source::User
+                && self.open.as_ref().is_some_and(|open| verdicts(open.cues, cues) || verdicts(cues, open.cues));
+            if !is_first
+                && !leans
+                && (length >= ENOUGH || length + weight(sentence) > LONGEST || turns_to_future || changes_verdict)
+            {
                 self.close();
             }
             self.append(sentence, cues, terms);

@@ -9,6 +9,16 @@ use crate::fact::{Kind, Quote, Voice};
 use crate::session::{Action, Body, Call, Ending, Outcome};
 use crate::shell;
 
+const GOAL: &str = "Goal: ";
+const UNFINISHED: &str = "Goal, not finished: ";
+const BEGAN: &str = "Began with: ";
+const CURRENT: &str = "Current task: ";
+
+/// Whether a quote with this lead is a task, and not merely the last thing that was said.
+pub fn names_task(lead: &str) -> bool {
+    [GOAL, UNFINISHED, BEGAN, CURRENT].contains(&lead)
+}
+
 pub fn add(board: &mut Board, ending: Ending) {
     requests(board, ending);
     if ending == Ending::Finished || ending == Ending::Unanswered {
@@ -62,14 +72,14 @@ fn requests(board: &mut Board, ending: Ending) {
         (
             first,
             if current.is_some() || prompts.len() > 6 {
-                "Began with: "
+                BEGAN
             } else if first == last && !is_answered {
-                "Goal, not finished: "
+                UNFINISHED
             } else {
-                "Goal: "
+                GOAL
             },
         ),
-        (current, if current == last && !is_answered { asked_last } else { "Current task: " }),
+        (current, if current == last && !is_answered { asked_last } else { CURRENT }),
         (last.filter(|_| last != first && last != current), asked_last),
     ];
     for (rank, (event, lead)) in shown.into_iter().enumerate() {

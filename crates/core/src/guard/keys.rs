@@ -35,9 +35,13 @@ pub fn stages(call: &Call) -> impl Iterator<Item = u64> {
     shell::stages(if call.action == Action::Shell { &call.subject } else { "" }).into_iter().filter_map(command)
 }
 
-/// A logged attempt is a command, or quotes some.
+/// A logged attempt is a command, or quotes some. A test that its prose mentions is not the attempt.
 pub fn commands_in(text: &str) -> Vec<u64> {
-    let quoted = text.split('`').skip(1).step_by(2).filter(|span| span.contains(' '));
+    let quoted = text
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .filter(|span| span.contains(' ') && (shell::check(span).is_none() || span.len() + 2 == text.len()));
     quoted.chain((!text.contains('`')).then_some(text)).filter_map(command).collect()
 }
 

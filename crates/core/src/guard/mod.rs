@@ -14,7 +14,7 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::fact::{Fact, Kind, Origin, Voice};
 use crate::memory::Library;
-use crate::notebook::{Entry, Log, Notebook};
+use crate::notebook::{Entry, FIX, Log, Notebook};
 use crate::project::Project;
 use crate::redact::Clean;
 use crate::session::Call;
@@ -91,16 +91,17 @@ fn notebook_table(notebook: &Notebook, path: &std::path::Path) -> Result<Option<
 
 impl Guard {
     /// Reads no transcript unless the project has never been looked at.
-    pub fn open(env: &Env, project: &Project) -> Result<Self> {
+    pub fn open(env: &Env, project: &Project) -> Self {
         let (cache, notebook) = (project.cache_dir(env), Notebook::at(&env.cwd, project));
-        let logged = if notebook.exists() { notebook_table(&notebook, &cache.join("guard-notebook"))? } else { None };
+        // A notebook that does not open is reported at the session's start, not at every call.
+        let logged = notebook.exists().then(|| notebook_table(&notebook, &cache.join("guard-notebook")).ok()?).flatten();
         let sessions = Table::open(&cache.join("guard")).or_else(|| {
             let mut library = Library::open(env, project.clone());
             library.refresh(Some(std::time::Instant::now() + std::time::Duration::from_millis(100)));
             rebuild(env, &library);
             Table::open(&cache.join("guard"))
         });
-        Ok(Self { tables: logged.into_iter().chain(sessions).collect() })
+        Self { tables: logged.into_iter().chain(sessions).collect() }
     }
 
     fn facts(&self, key: u64) -> impl Iterator<Item = Fact> {
@@ -111,7 +112,15 @@ impl Guard {
     pub fn dead_end(&self, call: &Call) -> Option<(Vec<u64>, Fact)> {
         let repeats =
             keys::of_call(call).into_iter().chain(keys::stages(call)).filter_map(|key| Some((key, self.facts(key).next()?)));
-        let (keys, facts): (_, Vec<_>) = repeats.unzip();
+        // A call that includes the logged fix is the way out, not the dead end.
+        let has_fix = |fact: &Fact| {
+            fact.quotes
+                .iter()
+                .filter(|quote| quote.lead.ends_with(FIX))
+                .flat_map(|quote| keys::commands_in(&quote.text))
+                .any(|fix| keys::of_call(call).into_iter().chain(keys::stages(call)).any(|own| own == fix))
+        };
+        let (keys, facts): (_, Vec<_>) = repeats.filter(|(_, fact)| !has_fix(fact)).unzip();
         Some((keys, facts.into_iter().next()?))
     }
 

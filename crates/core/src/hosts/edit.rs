@@ -84,7 +84,9 @@ impl Edit {
             made.for_each(|dir| drop(std::fs::remove_dir(dir)));
             return Ok(());
         };
-        files::write(&self.path, after.as_bytes(), Kind::Document)
+        // The tools go on to keep accounts and keys in these two.
+        let holds_keys = self.before.is_none() && [".claude.json", "config.toml"].iter().any(|name| self.path.ends_with(name));
+        files::write(&self.path, after.as_bytes(), if holds_keys { Kind::Private } else { Kind::Document })
     }
 }
 

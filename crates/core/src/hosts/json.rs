@@ -4,10 +4,11 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
-use super::wiring::{Part, command_of, hook_name, own_arguments};
-use crate::error::{Error, Result};
+use super::installed::{command_of, hook_name, own_arguments};
+use super::wiring::Part;
+use crate::error::{At, Error, Result};
 
-pub fn parse(text: &str) -> Result<CstRootNode> {
+fn parse(text: &str) -> Result<CstRootNode> {
     let options = ParseOptions {
         allow_comments: true,
         allow_trailing_commas: true,
@@ -21,6 +22,11 @@ pub fn parse(text: &str) -> Result<CstRootNode> {
         allow_extended_string_escapes: false,
     };
     CstRootNode::parse(text, &options).map_err(|error| Error::Refused(format!("not valid JSON: {error}")))
+}
+
+/// A settings file's value, with comments and trailing commas allowed. An empty file has none.
+pub fn settings(path: &std::path::Path) -> Result<Value> {
+    Ok(parse(&crate::files::load_text(path)?.unwrap_or_default()).at(path)?.to_serde_value().unwrap_or_default())
 }
 
 fn input(value: &Value) -> CstInputValue {

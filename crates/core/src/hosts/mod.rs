@@ -1,6 +1,7 @@
 //! The tools that run us: where they are, how they are started, wired up and answered.
 
 pub mod edit;
+pub mod installed;
 mod json;
 pub mod launch;
 pub mod protocol;
@@ -10,6 +11,8 @@ pub mod visit;
 pub mod wiring;
 
 use std::path::PathBuf;
+
+pub use json::settings;
 
 use crate::env::Env;
 use crate::session::Tool;

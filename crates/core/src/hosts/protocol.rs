@@ -68,7 +68,7 @@ impl Payload {
         // Claude Code's `cwd` follows the agent's `cd`, while the session stays with its project.
         let launched = env
             .var("CLAUDE_PROJECT_DIR")
-            .filter(|_| host == Tool::ClaudeCode && !payload.text(&["/hook_event_name"]).ends_with("Start"));
+            .filter(|_| host == Tool::ClaudeCode && !["startup", "resume", "fork"].contains(&payload.text(&["/source"])));
         let dir = launched.unwrap_or(payload.text(&["/workspace_roots/0", "/cwd"]));
         // Cursor on Windows sends `/c:/path`.
         payload.cwd = env.cwd.join(dir.strip_prefix('/').filter(|rest| rest.get(1..2) == Some(":")).unwrap_or(dir));

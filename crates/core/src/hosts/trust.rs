@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::wiring::Installed;
+use super::installed::Installed;
 use crate::env::Env;
 use crate::files::load_text;
 use crate::session::Tool;

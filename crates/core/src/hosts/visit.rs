@@ -59,7 +59,10 @@ impl Visit {
     }
 
     pub fn load(env: &Env, session: &str) -> Self {
-        File::open(path(env, session)).map(|file| read(&file)).unwrap_or_default()
+        // On Windows a writer's lock would make the read fail.
+        File::open(path(env, session))
+            .and_then(|file| if cfg!(windows) { file.lock_shared() } else { Ok(()) }.map(|()| read(&file)))
+            .unwrap_or_default()
     }
 
     /// Records a note as given, unless another registration of the hook has just given it.

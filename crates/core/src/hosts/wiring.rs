@@ -1,11 +1,11 @@
 //! What is put into each tool's settings, and where.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use crate::env::Env;
-use crate::error::{At, Result};
+
 use crate::session::Tool;
 
 pub const SKILL: &str = include_str!("assets/handoff.md");
@@ -163,7 +163,7 @@ impl Options {
     }
 
     /// The files of a tool's hooks, its MCP servers and its skills.
-    fn places(&self, env: &Env, tool: Tool) -> [PathBuf; 3] {
+    pub(super) fn places(&self, env: &Env, tool: Tool) -> [PathBuf; 3] {
         let folder = ["claude", "codex", "gemini", "cursor", "opencode", "github"][tool as usize];
         let dir = self.project.as_ref().map_or_else(|| super::home(env, tool), |top| top.join(format!(".{folder}")));
         let (hooks, servers) = match tool {
@@ -254,94 +254,4 @@ impl Options {
         }
         wires
     }
-
-    /// The hooks of ours that a tool's settings hold.
-    pub fn installed(&self, env: &Env, tool: Tool) -> Result<Vec<Installed>> {
-        let [file, ..] = self.places(env, tool);
-        let Some(text) = crate::files::load_text(&file)? else { return Ok(Vec::new()) };
-        if tool == Tool::Opencode {
-            let program = crate::text::between(&text, "PROGRAM = ", ";\n").and_then(|program| serde_json::from_str(program).ok());
-            let command = Self { program: program.unwrap_or_default(), ..Self::default() }.quoted(false) + " hook session-start";
-            return Ok(vec![Installed {
-                file,
-                command,
-                event: "plugin's".into(),
-                name: "session-start".into(),
-                ..Installed::default()
-            }]);
-        }
-        let settings = super::json::parse(&text).at(&file)?.to_serde_value().unwrap_or_default();
-        let mut found = Vec::new();
-        for (event, items) in settings["hooks"].as_object().into_iter().flatten() {
-            for (group, item) in items.as_array().into_iter().flatten().enumerate() {
-                for (index, handler) in
-                    item["hooks"].as_array().map_or(std::slice::from_ref(item), Vec::as_slice).iter().enumerate()
-                {
-                    let Some((command, name)) =
-                        command_of(handler).and_then(|command| Some((command.into(), hook_name(command)?)))
-                    else {
-                        continue;
-                    };
-                    let matcher = item["matcher"].as_str().map(str::to_owned);
-                    found.push(Installed {
-                        file: file.clone(),
-                        event: event.clone(),
-                        place: (group, index),
-                        matcher,
-                        handler: handler.clone(),
-                        command,
-                        name,
-                    });
-                }
-            }
-        }
-        Ok(found)
-    }
-}
-
-#[derive(Default)]
-pub struct Installed {
-    pub file: PathBuf,
-    pub event: String,
-    /// Its group's index, and its own in the group.
-    pub place: (usize, usize),
-    pub matcher: Option<String>,
-    pub handler: Value,
-    pub command: String,
-    pub name: String,
-}
-
-pub(super) fn command_of(handler: &Value) -> Option<&str> {
-    handler["command"].as_str().or(handler["bash"].as_str())
-}
-
-/// The arguments of a command that runs this program, or one that it replaces.
-pub(super) fn own_arguments(command: &str) -> Option<Vec<String>> {
-    let mut words = shlex::split(command.trim_start_matches("& "))?.into_iter();
-    let program = words.next()?;
-    let stem = Path::new(program.rsplit('\\').next()?).file_stem()?.to_str()?;
-    ["handoff", "chf", "claude-handoff"].contains(&stem).then(|| words.collect())
-}
-
-/// Which of our hooks a command is. One that a person has built on is theirs.
-pub(super) fn hook_name(command: &str) -> Option<String> {
-    let is_plain =
-        !command.trim_start_matches("& ").trim_end_matches(" || true").rsplit('\'').next()?.contains(['&', '|', ';', '>']);
-    match &own_arguments(command).filter(|_| is_plain)?[..] {
-        [hook, name, ..] if hook == "hook" => Some(name.clone()),
-        [flag] if flag.ends_with("-stdin") => Some(flag.clone()),
-        _ => None,
-    }
-}
-
-/// Whether Claude Code has the plugin, which brings hooks, server and skills of its own.
-pub fn has_plugin(env: &Env) -> bool {
-    let text =
-        crate::files::load_text(&super::home(env, Tool::ClaudeCode).join("settings.json")).ok().flatten().unwrap_or_default();
-    let settings = super::json::parse(&text).ok().and_then(|root| root.to_serde_value()).unwrap_or_default();
-    settings["enabledPlugins"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .any(|(name, is_on)| name.starts_with("handoff@") && *is_on == true)
 }

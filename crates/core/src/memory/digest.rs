@@ -104,7 +104,7 @@ impl Library {
 
     /// A hash of what has been read, which changes when anything made from it must be redone.
     pub(crate) fn state(&self) -> String {
-        let mut state = Vec::new();
+        let mut state = self.forgotten.revision.to_le_bytes().to_vec();
         for (entry, _) in self.sessions() {
             let numbers = [entry.found.size, entry.found.modified.as_microsecond() as u64, entry.is_current.into()];
             state.extend(entry.name.bytes().chain(numbers.into_iter().flat_map(u64::to_le_bytes)));

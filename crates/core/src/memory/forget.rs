@@ -1,10 +1,10 @@
 //! Forgetting for good. The transcripts are other tools' files and stay, so a list of what to leave
 //! out of them is kept beside the records. It holds hashes and ids, never the words.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Library;
@@ -20,11 +20,14 @@ use crate::text::{digest, letters};
 #[serde(default)]
 pub struct Forgotten {
     format: u32,
+    /// How often the list has changed.
+    pub revision: u32,
     /// Nothing of the project is read.
     pub is_excluded: bool,
     pub sessions: BTreeSet<String>,
-    facts: BTreeSet<String>,
-    sentences: BTreeSet<String>,
+    /// Each with when it was forgotten: what the person says again after that counts.
+    facts: BTreeMap<String, Timestamp>,
+    sentences: BTreeMap<String, Timestamp>,
     /// Calls, as `session:line`.
     calls: BTreeSet<String>,
     /// The citations of the forgotten facts.
@@ -51,7 +54,8 @@ impl Forgotten {
     }
 
     pub fn allows(&self, fact: &Fact) -> bool {
-        self.facts.is_empty() || !self.facts.contains(&fact.id())
+        self.facts.is_empty()
+            || self.facts.get(&fact.id()).is_none_or(|when| fact.at > Some(*when) && fact.quotes[0].voice == Voice::User)
     }
 
     /// Takes the forgotten sentences and calls out of a session.
@@ -59,30 +63,32 @@ impl Forgotten {
         if self.sentences.is_empty() && self.calls.is_empty() {
             return;
         }
-        let scrub = |text: &mut crate::redact::Clean| {
-            let gone: Vec<&str> = sentences(text).filter(|sentence| self.sentences.contains(&sentence_key(sentence))).collect();
+        let scrub = |text: &mut crate::redact::Clean, said: Option<Timestamp>| {
+            let gone: Vec<&str> = sentences(text)
+                .filter(|sentence| self.sentences.get(&sentence_key(sentence)).is_some_and(|when| said <= Some(*when)))
+                .collect();
             if !gone.is_empty() {
                 *text = text.derive(|text| {
                     gone.iter().fold(text.to_owned(), |text, sentence| text.replace(sentence, "")).trim().to_owned()
                 });
             }
         };
-        scrub(&mut session.meta.title);
+        scrub(&mut session.meta.title, None);
         let id = session.meta.short_id();
         session.events.retain_mut(|event| {
+            let said = event.at.filter(|_| event.body.is_from_user());
             match &mut event.body {
                 Body::Call(_) => return !self.calls.contains(&format!("{id}:{}", event.line)),
-                Body::Todos(todos) => {
-                    todos.retain(|todo| !sentences(&todo.text).any(|sentence| self.sentences.contains(&sentence_key(sentence))))
-                }
-                body => body.text_mut().into_iter().for_each(scrub),
+                Body::Todos(todos) => todos
+                    .retain(|todo| !sentences(&todo.text).any(|sentence| self.sentences.contains_key(&sentence_key(sentence)))),
+                body => body.text_mut().into_iter().for_each(|text| scrub(text, said)),
             }
             event.body.text().is_none_or(|text| !text.is_empty()) || matches!(event.body, Body::RateLimit(_))
         });
     }
 
-    fn add(&mut self, fact: &Fact, session: &Session) {
-        self.facts.insert(fact.id());
+    fn add(&mut self, fact: &Fact, session: &Session, when: Timestamp) {
+        self.facts.insert(fact.id(), when);
         self.cited.insert(format!("{}:{}", fact.source, fact.line()));
         for quote in &fact.quotes {
             if matches!(quote.voice, Voice::Code | Voice::Path) {
@@ -101,31 +107,38 @@ impl Forgotten {
                                 || own.get(..40).is_some_and(|start| span.contains(start))
                         })
                 };
-                self.sentences.extend(candidates.filter(is_quoted).map(sentence_key));
+                self.sentences.extend(candidates.filter(is_quoted).map(|sentence| (sentence_key(sentence), when)));
             }
         }
     }
+}
+
+pub fn is_excluded(env: &crate::Env, project: &crate::project::Project) -> bool {
+    Forgotten::load(&project.data_dir(env)).is_ok_and(|list| list.is_excluded)
 }
 
 /// Takes what its project has forgotten out of a session that was read from a file.
 pub fn scrub(env: &crate::Env, session: &mut Session) -> Result<()> {
     let cwd = Path::new(&*session.meta.cwd);
     if cwd.is_absolute() {
-        Forgotten::load(&crate::project::Project::at(cwd).data_dir(env))?.scrub(session);
+        Forgotten::load(&crate::project::Project::at(cwd, &env.home).data_dir(env))?.scrub(session);
     }
     Ok(())
 }
 
 impl Library {
-    /// Changes the list, then rewrites every record and drops every cache.
+    /// Changes the list, then rewrites every record and drops every cache. The caller holds [`Library::lock`].
     fn amend(&mut self, change: impl FnOnce(&mut Forgotten)) -> Result<()> {
         files::make_dir(&self.data, Kind::Private).at(&self.data)?;
-        let _lock = files::lock(&self.data.join("lock"), Duration::from_secs(30))?;
+
         let mut list = Forgotten { format: 1, ..Forgotten::load(&self.data)? };
         change(&mut list);
+        list.revision += 1;
         files::write(&self.data.join("forgotten.json"), &serde_json::to_vec_pretty(&list)?, Kind::Document)?;
         self.forgotten = list;
-        self.rewrite()
+        self.rewrite()?;
+        self.refresh(None);
+        Ok(())
     }
 
     /// A model's items, without those that cite what is no longer there.
@@ -144,7 +157,7 @@ impl Library {
     }
 
     /// Forgets a fact together with its repeats, and returns how many there were in all.
-    pub fn forget_fact(&mut self, fact: &Fact) -> Result<usize> {
+    pub fn forget_fact(&mut self, fact: &Fact, now: Timestamp) -> Result<usize> {
         let (named, id) = (Memo::new(fact.clone()), fact.id());
         let is_repeat = |other: &Fact| {
             let memo = (named.is_kept() && other.kind != crate::fact::Kind::Conversation).then(|| Memo::new(other.clone()));
@@ -159,7 +172,8 @@ impl Library {
                 found.push((fact, self.recorded(entry)?));
             }
         }
-        self.amend(|list| found.iter().for_each(|(fact, session)| list.add(fact, session)))?;
+        let when = found.iter().filter_map(|(_, session)| session.meta.ended).fold(now, Timestamp::max);
+        self.amend(|list| found.iter().for_each(|(fact, session)| list.add(fact, session, when)))?;
         Ok(found.len())
     }
 

@@ -52,6 +52,8 @@ pub struct Library {
     store_errors: Vec<Error>,
     pub(super) forgotten: Forgotten,
     changed: bool,
+    /// False if the records may have been written by a run that began before the last `forget`.
+    is_scrubbed: bool,
 }
 
 struct Stored {
@@ -71,6 +73,12 @@ fn find(env: &Env, project: Option<&Project>) -> Finding {
 }
 
 impl Library {
+    /// Keeps catching up and forgetting apart. Readers need no lock.
+    pub fn lock(env: &Env, project: &Project) -> Result<std::fs::File> {
+        files::make_dir(&env.cache_dir(), Kind::Private).at(&env.cache_dir())?;
+        files::lock(&env.cache_dir().join(format!("{}.lock", project.key())), std::time::Duration::from_secs(60))
+    }
+
     /// Looks at what is on disk, and reads no transcript.
     pub fn open(env: &Env, project: Project) -> Self {
         let finding = find(env, Some(&project));
@@ -91,11 +99,7 @@ impl Library {
         for (cwd, sessions) in by_cwd {
             let path = Path::new(&cwd);
             // A path from another system, or none, must not be looked up from where we stand.
-            let project = if path.is_absolute() {
-                Project::at(path)
-            } else {
-                Project { root: path.into(), worktree: path.into(), git_dir: None }
-            };
+            let project = if path.is_absolute() { Project::at(path, &env.home) } else { Project::plain(path, &env.home) };
             projects.entry(project.key()).or_insert((project, Vec::new())).1.extend(sessions);
         }
         projects
@@ -110,7 +114,7 @@ impl Library {
             finding.errors.push(error);
             Forgotten::everything()
         });
-        let catalog: Vec<Entry> = cache::load(&cache.join("catalog")).unwrap_or_default();
+        let (scrubbed, catalog): (u32, Vec<Entry>) = cache::load(&cache.join("catalog")).unwrap_or_default();
         let mut known: FxHashMap<String, Entry> = catalog.into_iter().map(|entry| (entry.name.clone(), entry)).collect();
         let mut records: FxHashSet<String> = files::entries(&data.join("sessions"))
             .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".jsonl")?.into()))
@@ -122,12 +126,19 @@ impl Library {
             entries: Vec::new(),
             unsaved: FxHashMap::default(),
             store_errors: finding.errors,
+            is_scrubbed: scrubbed == forgotten.revision,
             forgotten,
             changed: false,
         };
         if library.forgotten.is_excluded {
             return library;
         }
+        // Once a nested repository is deleted, only our own folder for it tells that it was one.
+        let was_another = |found: &Found| {
+            let gone = Path::new(&found.cwd).ancestors().take_while(|dir| *dir != library.project.root && !dir.exists());
+            gone.into_iter().any(|dir| Project::plain(dir, &env.home).data_dir(env).join("repository").exists())
+        };
+        finding.sessions.retain(|found| !was_another(found));
         for found in finding.sessions {
             let name = format!(
                 "{}-{}",
@@ -165,6 +176,9 @@ impl Library {
 
     /// Reads what is new, newest first. What a deadline leaves unread waits for the next time.
     pub fn refresh(&mut self, deadline: Option<Instant>) {
+        if !self.is_scrubbed {
+            self.rewrite().unwrap_or_else(|error| self.store_errors.push(error));
+        }
         let mut entries = std::mem::take(&mut self.entries);
         let mut stale: Vec<&mut Entry> = entries
             .iter_mut()
@@ -198,10 +212,11 @@ impl Library {
         self.entries = entries;
         if std::mem::take(&mut self.changed) {
             self.drop_superseded();
-            cache::save(&self.cache.join("catalog"), &self.entries);
+            cache::save(&self.cache.join("catalog"), &(self.forgotten.revision, &self.entries));
             let root = self.data.join("root");
             if self.data.exists() && !root.exists() {
                 files::write(&root, self.project.root.to_string_lossy().as_bytes(), Kind::Private).ok();
+                self.project.git_dir.iter().for_each(|_| drop(files::write(&self.data.join("repository"), b"", Kind::Private)));
             }
         }
     }
@@ -337,7 +352,10 @@ impl Library {
 
     /// Brings every record into line with what is forgotten, and drops all that was made from them.
     pub(super) fn rewrite(&mut self) -> Result<()> {
-        files::absent_as_none(std::fs::remove_dir_all(&self.cache)).at(&self.cache)?;
+        (self.is_scrubbed, self.changed) = (true, true);
+        // A hook may add a file while the folder is being emptied.
+        let clear = || files::absent_as_none(std::fs::remove_dir_all(&self.cache));
+        clear().or_else(|_| clear()).at(&self.cache)?;
         if self.forgotten.is_excluded {
             let records = self.data.join("sessions");
             self.entries.clear();

@@ -8,9 +8,10 @@ mod forget;
 mod library;
 pub(crate) mod merge;
 pub mod recall;
+mod recent;
 mod record;
 pub mod search;
 
 pub(crate) use digest::lasting;
-pub use forget::scrub;
+pub use forget::{is_excluded, scrub};
 pub use library::{Entry, Library};

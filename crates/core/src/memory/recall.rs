@@ -4,17 +4,15 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::digest::Lasting;
-use super::{Entry, Library};
+use super::Library;
 use crate::distill::words;
 use crate::error::Error;
-use crate::fact::{Fact, Kind, Origin, Voice};
+use crate::fact::{Fact, Kind, Origin};
 use crate::git::GitState;
 use crate::note::Note;
 use crate::notebook::written::{self, Author};
 use crate::notebook::{INGESTED, Notebook};
 use crate::redact::Redactor;
-use crate::session::{Ending, Outline};
 
 /// Who the note is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,9 +38,8 @@ pub fn recall(library: &Library, cwd: &Path, reader: Reader, room: usize) -> (No
             more: Some("`handoff brief` and `handoff search WORDS` have the rest."),
             ..Note::default()
         };
-        let sessions = latest(library, reader);
         let mut errors = Vec::new();
-        add_sessions(&mut note, library, &sessions);
+        super::recent::add(&mut note, library, reader);
         add_standing(&mut note, library);
         errors.extend(add_written(&mut note, &project.worktree).err());
         let notebook = Notebook::at(cwd, project);
@@ -72,65 +69,6 @@ pub fn recall(library: &Library, cwd: &Path, reader: Reader, room: usize) -> (No
     })
 }
 
-/// The sessions whose state matters, newest first; each with whether its task is still its own.
-fn latest<'a>(library: &'a Library, reader: Reader) -> Vec<(&'a Entry, &'a Outline, bool)> {
-    if let Reader::Compacted(id) = reader
-        && let Some((entry, outline)) = library.session(id)
-    {
-        return vec![(entry, outline, true)];
-    }
-    let is_other = |outline: &Outline| !matches!(reader, Reader::Resumed(id) | Reader::Newcomer(id) if *outline.meta.id == *id);
-    let here = || library.sessions().filter(|(entry, outline)| entry.worktree == library.project.worktree && is_other(outline));
-    // A lone prompt that met a limit is no stub: it is what the person wants next.
-    let mut real = here().filter(|(_, outline)| outline.is_real() || outline.ending == Ending::RateLimit);
-    let Some((entry, lead)) =
-        real.next().or_else(|| here().reduce(|best, other| if other.1.standing > best.1.standing { other } else { best }))
-    else {
-        return Vec::new();
-    };
-    let mut sessions = vec![(entry, lead, true)];
-    for (entry, outline) in real.take(3) {
-        let is_parallel = outline.meta.ended > lead.meta.started;
-        if is_parallel || sessions.len() == 1 {
-            sessions.push((entry, outline, is_parallel));
-        }
-    }
-    sessions
-}
-
-fn add_sessions(note: &mut Note, library: &Library, sessions: &[(&Entry, &Outline, bool)]) {
-    let is_request = |fact: &Fact| fact.kind == Kind::Summary && fact.quotes[0].voice == Voice::User;
-    for (rank, (entry, outline, is_live)) in sessions.iter().enumerate() {
-        // A session that began with "go on" carries on the task of the one before.
-        let carries_on = rank == 1
-            && (!sessions[0].1.is_real()
-                || !note.facts.iter().any(|fact| is_request(fact) && fact.quotes[0].lead.starts_with(['G', 'B', 'C'])));
-        let (mut facts, digest) = library.distilled(entry);
-        for fact in facts.iter_mut().filter(|_| rank > 0) {
-            if *is_live && matches!(fact.kind, Kind::Summary | Kind::NextStep) {
-                fact.note("a parallel session");
-                fact.value = if is_request(fact) { fact.value } else { fact.value.min(0.2) };
-            } else if carries_on && (is_request(fact) || !sessions[0].1.is_real()) {
-                fact.note("the session before");
-            } else {
-                fact.retire();
-                fact.value *= 0.3;
-                // Its rules, dead ends and decisions come through the standing memory, if they still hold.
-                fact.value *= f32::from(fact.kind == Kind::Conversation);
-            }
-        }
-        let checked = |fact: Fact| {
-            if matches!(fact.kind, Kind::DeadEnd | Kind::Decision | Kind::NextStep) {
-                Lasting::new(fact, &digest).checked(&library.project.worktree)
-            } else {
-                fact
-            }
-        };
-        note.facts.extend(facts.into_iter().filter(|fact| fact.value > 0.0).map(checked));
-        note.sessions.insert(0, (*outline).clone());
-    }
-}
-
 fn add_standing(note: &mut Note, library: &Library) {
     let mut rules = 0;
     for lasting in library.standing() {
@@ -151,13 +89,19 @@ fn add_standing(note: &mut Note, library: &Library) {
 
 /// A fresh written note leads, and of the sessions only what happened after it stays on top.
 fn add_written(note: &mut Note, worktree: &Path) -> crate::Result<()> {
+    let lasts = |fact: &Fact| matches!(fact.kind, Kind::DeadEnd | Kind::Decision | Kind::Correction);
+    let earlier = written::facts(written::EARLIER, &written::earlier(worktree)?);
+    add_logged(note, earlier.into_iter().rev().filter(lasts).take(30).map(|fact| Fact { value: 0.15, ..fact }).collect());
     let Some(written) =
         written::load(worktree)?.filter(|written| written.author != Author::Distiller || note.sessions.is_empty())
     else {
         return Ok(());
     };
-    let is_fresh = note.sessions.first().is_none_or(|oldest| oldest.meta.started <= Some(written.at))
-        && note.sessions.last().is_none_or(|lead| lead.meta.started <= Some(written.at));
+    // A tracked file's time is that of the last checkout, which says nothing of its age.
+    let is_fresh = note
+        .sessions
+        .last()
+        .is_none_or(|lead| lead.meta.started <= Some(written.at) && !crate::git::is_tracked(worktree, written::FILE));
     let mut facts = written::facts(written::FILE, &written.text);
     if written.author == Author::Summariser && !note.sessions.is_empty() {
         // The rest of that note is what the sessions give anyway.
@@ -171,7 +115,7 @@ fn add_written(note: &mut Note, worktree: &Path) -> crate::Result<()> {
         };
         note.facts.iter_mut().filter(is_covered).for_each(Fact::retire);
     } else {
-        facts.retain(|fact| matches!(fact.kind, Kind::DeadEnd | Kind::Decision | Kind::Correction));
+        facts.retain(lasts);
         facts.iter_mut().for_each(|fact| fact.value = 0.2);
     }
     add_logged(note, facts.into_iter().map(|fact| Fact { at: Some(written.at), ..fact }).collect());

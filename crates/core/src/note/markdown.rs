@@ -85,6 +85,16 @@ pub fn continuation(fact: &Fact, root: &str) -> String {
     fact.quotes.iter().map(|quote| format!(" … {}", quoted(quote, root))).collect()
 }
 
+/// A fact as a sentence of its own, with no citation and nothing escaped.
+pub fn sentence(fact: &Fact, root: &str) -> String {
+    let part = |quote: &Quote| match quote.voice {
+        Voice::User => format!("{}\"{}\"", quote.lead, quote.text),
+        Voice::Code => format!("{}`{}`", quote.lead, quote.text),
+        Voice::Agent | Voice::Path => format!("{}{}", quote.lead, relative(&quote.text, root)),
+    };
+    fact.quotes.iter().map(part).collect()
+}
+
 /// A fact as a list item.
 pub fn item(fact: &Fact, root: &str) -> String {
     grouped(fact, &[], root)

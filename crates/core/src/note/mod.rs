@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 pub use budget::{Budget, Unit};
-pub use markdown::{git_line, inert, item};
+pub use markdown::{git_line, inert, item, sentence};
 pub use own::{graphify_front_matter, is_ours, without_notes};
 
 use crate::error::{Result, refuse};

@@ -61,7 +61,14 @@ impl Writer<'_> {
             Kind::NextStep => ("progress.md", "todos"),
             _ => ("references.md", "notes"),
         };
-        Ok((page, self.file_items(page, block, &[Redactor::default().clean(&fact.text())])? > 0))
+        Ok((
+            page,
+            self.file_items(
+                page,
+                block,
+                &[Redactor::default().clean(&crate::note::sentence(fact, &self.notebook.top.to_string_lossy()))],
+            )? > 0,
+        ))
     }
 
     /// Keeps a note as the ingested context, and appends what is new of its sessions to the two histories.

@@ -124,7 +124,7 @@ impl<'a> Entry<'a> {
     /// What the Node program logged by itself, which says nothing about the project.
     fn is_boilerplate(&self) -> bool {
         self.heading.starts_with("don't re-explain")
-            || self.lines.first().is_some_and(|(_, line)| *line == "**tried:** hit Claude Code rate limit")
+            || self.lines.first().is_some_and(|(_, line)| line.trim_end() == "**tried:** hit Claude Code rate limit")
     }
 
     pub fn time(&self) -> Option<Timestamp> {

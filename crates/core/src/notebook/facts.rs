@@ -8,6 +8,9 @@ use crate::fact::{Fact, Kind, Origin, Quote, Voice};
 use crate::redact::{Clean, Redactor};
 use crate::text::contains_any;
 
+/// The lead of an attempt's fix.
+pub const FIX: &str = " — what worked: ";
+
 /// The files of free text, each with the heading, the lead and the value of its items.
 const PAGES: [(&str, Kind, &str, f32); 7] = [
     ("task.md", Kind::Summary, "Task: ", NEEDED + 0.85),
@@ -87,14 +90,21 @@ fn placed(heading: &str) -> Option<(Kind, &'static str, f32)> {
 
 fn page_facts(file: &'static str, section: &Entry, (kind, lead, value): (Kind, &'static str, f32)) -> Vec<Fact> {
     let items = section.items();
-    let open =
-        items.iter().filter_map(|(line, item)| Some((*line, if kind == Kind::NextStep { still_open(item)? } else { item })));
+    // A box that is still empty is a next step on any page, and a ticked one is over.
+    let open = items.iter().filter_map(|(line, item)| match still_open(item) {
+        Some(open) if item.starts_with("[ ]") && kind != Kind::NextStep => Some((*line, open, Kind::NextStep, "")),
+        None if lead == "Done: " => Some((*line, item[3..].trim_start(), kind, lead)),
+        open => Some((*line, open?, kind, lead)),
+    });
     let is_known = placed(section.heading).is_some()
         || section.title().is_empty()
         || contains_any(&section.heading.to_lowercase(), &["goal", "human notes"]);
     let titled = |item: &str| if is_known { item.to_owned() } else { format!("{}: {item}", section.title()) };
-    open.map(|(line, item)| Fact { at: section.time(), ..logged(file, kind, value, vec![quote(lead, &titled(item), line)]) })
-        .collect()
+    open.map(|(line, item, kind, lead)| Fact {
+        at: section.time(),
+        ..logged(file, kind, value, vec![quote(lead, &titled(item), line)])
+    })
+    .collect()
 }
 
 impl Entry<'_> {
@@ -118,7 +128,7 @@ impl Entry<'_> {
             let leads = match label.as_str() {
                 "" | "tried" | "chose" => ["", " — "],
                 "error" => ["Error: ", " — error: "],
-                "fix" => ["What worked: ", " — what worked: "],
+                "fix" => ["What worked: ", FIX],
                 "because" => ["Because: ", " — because: "],
                 "considered" => ["Considered: ", " — considered: "],
                 "agent did" => ["An agent did this: ", " — the agent did this: "],

@@ -19,6 +19,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 pub use entry::{Draft, Entry, Log};
+pub(crate) use facts::FIX;
 pub use sharing::ignore_locally;
 pub use templates::TEMPLATES;
 

@@ -9,7 +9,6 @@ use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::files::{entries, resolved};
 use crate::memory::search::Query;
-use crate::project::Project;
 use crate::redact::{Clean, Redactor};
 
 const DEPTH: usize = 5;
@@ -33,7 +32,7 @@ pub fn notebooks(env: &Env, typed: &[PathBuf]) -> Vec<Notebook> {
     let mut tops = Vec::new();
     if roots.is_empty() {
         roots.extend(USUAL_ROOTS.map(|name| env.home.join(name)));
-        tops.push(Notebook::at(&env.cwd, &Project::at(&env.cwd)).top);
+        tops.push(Notebook::at(&env.cwd, &env.project()).top);
     }
     tops.extend(roots.iter().flat_map(|root| walk(&resolved(root), DEPTH)));
     tops.sort();

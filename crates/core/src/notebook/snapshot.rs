@@ -46,7 +46,11 @@ impl Notebook {
             auto.extend(output.map(|output| format!("\n### {title}\n\n```\n{}\n```\n", escaped(output.trim_end()))));
         }
         let path = self.path("environment.md")?;
-        let text = with_auto(&self.read("environment.md")?, &redactor.clean(&auto));
+        let old = self.read("environment.md")?;
+        if old.contains(char::REPLACEMENT_CHARACTER) && std::fs::read_to_string(&path).is_err() {
+            crate::error::refuse!("{} is not UTF-8, so it is left as it is", path.display());
+        }
+        let text = with_auto(&old, &redactor.clean(&auto));
         let has_crlf = std::fs::read(&path).is_ok_and(|bytes| bytes.contains(&b'\r'));
         files::write(&path, if has_crlf { text.replace('\n', "\r\n") } else { text }.as_bytes(), files::Kind::Document)
     }

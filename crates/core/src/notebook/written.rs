@@ -15,6 +15,8 @@ use crate::redact::Clean;
 use crate::text::{contains_any, digest};
 
 pub const FILE: &str = ".claude/HANDOFF.md";
+/// The notes that were replaced and cannot be made again.
+pub const EARLIER: &str = ".claude/HANDOFF.md.earlier.md";
 
 /// Who wrote the note that is there.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,15 +50,20 @@ pub fn load(top: &Path) -> Result<Option<Written>> {
     Ok(Some(Written { text, author, at }))
 }
 
-/// Writes the note, out of git's sight. One that we did not write is first copied beside it.
+pub fn earlier(top: &Path) -> Result<String> {
+    Ok(files::load_text(&inside(top, EARLIER)?)?.unwrap_or_default())
+}
+
+/// Writes the note, out of git's sight.
 pub fn save(project: &Project, note: &Clean, author: Author) -> Result<()> {
     let top = &project.worktree;
     let old = load(top)?;
     if old.is_some() && project.git_dir.is_some() && crate::git::is_tracked(top, FILE) {
         refuse!("{FILE} is tracked by git, so it is left as it is; `git rm --cached {FILE}` lets handoff write it");
     }
-    if let Some(old) = old.filter(|old| old.author == Author::Other) {
-        files::write(&inside(top, &format!("{FILE}.{}.bak", digest(&old.text, 6)))?, old.text.as_bytes(), files::Kind::Document)?;
+    if let Some(old) = old.filter(|old| matches!(old.author, Author::Other | Author::Model)) {
+        let all = format!("{}{}\n\n---\n\n", earlier(top)?, old.text.trim_end());
+        files::write(&inside(top, EARLIER)?, all.as_bytes(), files::Kind::Document)?;
     }
     if project.git_dir.as_ref().is_some_and(|git_dir| !ignore_locally(git_dir, "**/.claude/HANDOFF.md*"))
         && !top.join(".claude/.gitignore").exists()
@@ -68,8 +75,12 @@ pub fn save(project: &Project, note: &Clean, author: Author) -> Result<()> {
     files::write(&inside(top, FILE)?, format!("{}\n\n{seal}\n", note.trim()).as_bytes(), files::Kind::Document)
 }
 
-/// Deletes a note that was made from the memory, and can be made again.
+/// Deletes the notes that were made from the memory, and can be made again.
 pub fn discard_made(top: &Path) -> Result<()> {
+    let ingested = inside(top, &format!(".handoff/{}", super::INGESTED))?;
+    if files::load_text(&ingested)?.is_some_and(|text| crate::note::is_ours(&text)) {
+        std::fs::remove_file(ingested)?;
+    }
     let is_made = load(top)?.is_some_and(|old| matches!(old.author, Author::Distiller | Author::Summariser));
     if is_made {
         std::fs::remove_file(top.join(FILE))?;

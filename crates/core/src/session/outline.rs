@@ -70,8 +70,11 @@ impl Outline {
 impl Session {
     pub fn outline(&self) -> Outline {
         let opening = self.events.iter().find(|event| matches!(event.body, Body::Prompt(_) | Body::Plan(_)));
+        // A session that `switch` started may have no prompt but our note, and be named after that.
+        let opening = opening.or_else(|| self.events.iter().find(|event| matches!(event.body, Body::Reply(_))));
+        let is_named_for_note = self.meta.title.trim_start_matches("# ").starts_with("Handoff: ");
         Outline {
-            meta: self.meta.clone(),
+            meta: Meta { title: if is_named_for_note { Clean::default() } else { self.meta.title.clone() }, ..self.meta.clone() },
             first_prompt: opening
                 .and_then(|event| event.body.text())
                 // A plan has a title of its own.

@@ -76,8 +76,7 @@ fn dispatch(path: &Path, options: &Options, take: &mut dyn FnMut(Result<Session>
         return web::read_one(&crate::files::read_text(lines::open(path, None)?)?, options, take);
     }
     let is_jsonl = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"));
-    let is_json =
-        is_jsonl || squeezed.starts_with("{\"") || head.lines().take(5).filter(|line| line.starts_with("{\"")).count() >= 2;
+    let is_json = is_jsonl || looks_like_json(&head);
     // The earliest mark wins: a later one may be inside a tool's output.
     let marked = MARKS
         .iter()
@@ -95,6 +94,12 @@ fn dispatch(path: &Path, options: &Options, take: &mut dyn FnMut(Result<Session>
     Ok(())
 }
 
+/// A document, or records after a stray first line.
+fn looks_like_json(text: &str) -> bool {
+    let start: String = text.chars().filter(|c| !c.is_whitespace()).take(2).collect();
+    ["{\"", "[{"].contains(&&*start) || text.lines().take(3).filter(|line| line.starts_with("{\"")).count() >= 2
+}
+
 /// The line on which a mark first stands; in a pretty-printed document, the first.
 fn line_of(head: &str, squeezed: &str, mark: &str) -> Option<usize> {
     squeezed.contains(mark).then(|| {
@@ -107,7 +112,7 @@ fn line_of(head: &str, squeezed: &str, mark: &str) -> Option<usize> {
 
 /// The same for text from standard input or the clipboard, which may be a transcript too.
 pub fn read_text(text: &str, options: &Options, take: &mut dyn FnMut(Result<Session>)) -> Result<()> {
-    if !crate::text::starts_with_any(&text.chars().take(200).filter(|c| !c.is_whitespace()).collect::<String>(), &["{\"", "[{"]) {
+    if !looks_like_json(text) {
         take(paste::read(text, &options.redactor));
         return Ok(());
     }

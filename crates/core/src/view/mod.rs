@@ -35,7 +35,8 @@ pub fn page(env: &Env, library: &Library) -> Result<String> {
         let mut value = crate::note::json::fact(fact);
         (value["told"], value["remark"], value["logged"]) =
             (shown.contains(&fact.id()).into(), fact.remark.as_str().into(), (fact.origin == Origin::Logged).into());
-        value["quotes"].take();
+        (value["text"], value["quotes"]) =
+            (crate::note::sentence(fact, &library.project.worktree.to_string_lossy()).into(), Value::Null);
         value
     };
     let session = |(_, outline): &(&Entry, &Outline)| {

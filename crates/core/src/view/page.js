@@ -117,9 +117,12 @@ function open(fact) {
   /** @type {HTMLDialogElement} */ (byId("detail")).showModal();
 }
 
+/** @param {string} text */
+const withCode = (text) => text.split("`").map((piece, index) => (index % 2 ? make("code", "", piece) : piece));
+
 const rows = data.facts.map((fact) => {
   const about = [fact.citation, day(fact.ts), fact.remark, fact.told ? "in the next note" : ""].filter(Boolean).join(" · ");
-  const body = make("span", "body", make("span", "", fact.text), make("span", "quiet", about));
+  const body = make("span", "body", make("span", "", ...withCode(fact.text)), make("span", "quiet", about));
   const element = make(
     "li",
     "",

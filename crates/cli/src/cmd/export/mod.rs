@@ -166,7 +166,7 @@ fn slice(sessions: &mut Vec<Session>, args: &Args) -> Result<Option<String>> {
 fn compose(sessions: &[Session], args: &Args, redactor: &Redactor, env: &Env) -> Note {
     let meta = &sessions[sessions.len() - 1].meta;
     let cwd = meta.cwd.strip_prefix("~/").map_or(Path::new(&*meta.cwd).to_owned(), |rest| env.home.join(rest));
-    let project = (cwd.is_absolute() && cwd.is_dir()).then(|| Project::at(&cwd));
+    let project = (cwd.is_absolute() && cwd.is_dir()).then(|| Project::at(&cwd, &env.home));
     let checkout = project.as_ref().filter(|project| project.git_dir.is_some()).map(|project| &project.worktree);
     let mut note = std::thread::scope(|scope| {
         let git = checkout.map(|dir| scope.spawn(|| Some(GitState::read(dir, redactor)?.since(dir, meta.ended))));

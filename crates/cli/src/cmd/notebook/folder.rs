@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 use handoff_core::llm::Allowance;
-use handoff_core::memory::Library;
+
 use handoff_core::notebook::{Entry, TEMPLATES};
-use handoff_core::project::Project;
 use handoff_core::redact::Redactor;
 use handoff_core::{Env, text::count};
 use serde_json::{Value, json};
@@ -57,8 +56,7 @@ pub fn status(is_json: bool, env: &Env) -> Result<()> {
     } else {
         out += "notebook: none; `handoff init` makes one, and so does logging an entry\n";
     }
-    let mut library = Library::open(env, Project::at(&env.cwd));
-    library.refresh(None);
+    let library = crate::select::library(env);
     let (sessions, used) = (library.sessions().count(), Allowance::load(env));
     out += &format!(
         "memory: {}\n",

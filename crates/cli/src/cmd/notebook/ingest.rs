@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use handoff_core::Env;
 use handoff_core::files::{self, Kind};
 use handoff_core::note::{Budget, Note};
@@ -103,13 +103,15 @@ fn stored(args: &Args, scope: &Scope, env: &Env) -> Result<Vec<Session>> {
         return Ok(vec![scope.newest(env, &Options::default())?.0]);
     }
     let libraries = scope.read(env);
-    let mut listed = Filter::default().apply(&libraries, scope);
-    listed.retain(|listed| args.all || listed.outline.meta.answers_to(&args.session));
-    listed.sort_by_key(|listed| (args.all.then_some(listed.outline.meta.tool), !listed.outline.is_real()));
-    listed.dedup_by_key(|listed| args.all.then_some(listed.outline.meta.tool));
-    match listed.is_empty() {
-        true if args.all => Err(scope.nothing_found(env)),
-        true => bail!("no session here has the id {}; `handoff ingest --list` shows them", args.session),
-        false => listed.iter().map(|listed| Ok(listed.library.recorded(listed.entry)?)).collect(),
+    let mut listed = if args.all {
+        Filter::default().apply(&libraries, scope)
+    } else {
+        vec![crate::select::session(&libraries, scope, &args.session)?]
+    };
+    listed.sort_by_key(|listed| (listed.outline.meta.tool, !listed.outline.is_real()));
+    listed.dedup_by_key(|listed| listed.outline.meta.tool);
+    if listed.is_empty() {
+        return Err(scope.nothing_found(env));
     }
+    listed.iter().map(|listed| Ok(listed.library.recorded(listed.entry)?)).collect()
 }

@@ -11,11 +11,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use handoff_core::notebook::Notebook;
-use handoff_core::project::Project;
 use handoff_core::{Env, files};
 
 pub fn here(env: &Env) -> Notebook {
-    Notebook::at(&env.cwd, &Project::at(&env.cwd))
+    Notebook::at(&env.cwd, &env.project())
 }
 
 /// The environment as it would be in the folder named by `--project`.

@@ -39,7 +39,13 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
     libraries
         .retain(|library| roots.is_empty() || roots.iter().any(|root| library.project.root.starts_with(files::resolved(root))));
     Library::refresh_all(&mut libraries);
-    libraries.iter().for_each(|library| projects.entry(library.project.root.clone()).or_default().extend(library.lessons()));
+    for library in &libraries {
+        let (logged, mut lessons) = (projects.entry(library.project.root.clone()).or_default(), library.lessons());
+        // A kept fact is a copy of its first mention, and no repeat of it.
+        let mut copied = std::collections::HashSet::new();
+        lessons.retain(|fact| !(fact.is_copied_in(logged) && copied.insert(fact.words())));
+        logged.extend(lessons);
+    }
     let projects: Vec<(&Path, Vec<Fact>)> =
         projects.iter_mut().map(|(root, facts)| (root.as_path(), std::mem::take(facts))).collect();
     let rules: Vec<_> = repeated_rules(&projects).into_iter().take(args.top).collect();

@@ -1,5 +1,7 @@
 //! Which sessions a command is about.
 
+mod named;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +13,14 @@ use handoff_core::session::{Outline, Session, Tool};
 use handoff_core::sources::{self, Options};
 use handoff_core::{Env, Error};
 
+pub use named::{fact, session};
+
 use crate::system::{self, tell};
+
+/// This project's sessions, brought up to date.
+pub fn library(env: &Env) -> Library {
+    Scope::default().read(env).remove(0)
+}
 
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Which sessions")]
@@ -50,11 +59,11 @@ impl Scope {
     /// The projects in scope, with no transcript read yet.
     pub fn open(&self, env: &Env) -> Vec<Library> {
         if !self.any && self.project.is_empty() {
-            return vec![Library::open(env, Project::at(&env.cwd))];
+            return vec![Library::open(env, env.project())];
         }
         let is_path = |name: &&String| name.contains(['/', '\\', '.']) && Path::new(name).is_dir();
         let mut libraries: Vec<_> =
-            self.project.iter().filter(is_path).map(|dir| Library::open(env, Project::at(Path::new(dir)))).collect();
+            self.project.iter().filter(is_path).map(|dir| Library::open(env, Project::at(Path::new(dir), &env.home))).collect();
         // claude-handoff matches its store's folder names, in which every other sign is a dash.
         let dashed = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-");
         let names: Vec<String> = self.project.iter().filter(|name| !is_path(name)).map(|name| dashed(name)).collect();
@@ -81,6 +90,9 @@ impl Scope {
 
     /// Says where we looked and what to try.
     pub fn nothing_found(&self, env: &Env) -> anyhow::Error {
+        if !self.any && self.project.is_empty() && handoff_core::memory::is_excluded(env, &env.project()) {
+            return anyhow!("this project is excluded; `handoff forget --project --undo` reads it again");
+        }
         let tools = Tool::LOCAL.into_iter().filter(|tool| self.allows(*tool));
         let places: String = tools
             .flat_map(|tool| {
@@ -92,7 +104,7 @@ impl Scope {
                 (format!("a project like {}", self.project.join(" or ")), "`handoff list --any` lists every project's sessions")
             }
             () if self.any => ("any project".into(), "start a session in one of these tools"),
-            () => (Project::at(&env.cwd).root.display().to_string(), "`handoff list --any` lists other projects' sessions"),
+            () => (env.project().root.display().to_string(), "`handoff list --any` lists other projects' sessions"),
         };
         anyhow!(
             "no session found for {whose}. Looked in:{places}\nTry: {hint}, or name a transcript, export or paste with `handoff export FILE`."

@@ -1,4 +1,7 @@
-//! A project's whole history as one cited document, in the file that claude-handoff kept it in.
+//! A project's whole history as one cited document.
+
+mod sticky;
+mod store;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -7,151 +10,24 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde_json::Value;
 
+pub use sticky::Sticky;
+pub use store::{is_untouched, refresh, session_note_path, store, stored_path};
+
 use super::digest::{Digest, lasting};
 use super::{Entry, Library};
 use crate::env::Env;
-use crate::error::{Result, refuse};
+use crate::error::Result;
 use crate::fact::{Fact, Kind, Quote, Voice};
-use crate::files;
 use crate::git::GitState;
 use crate::note::{git_line, inert, item};
 use crate::notebook::Notebook;
-use crate::project::Project;
 use crate::redact::{Clean, Redactor};
-use crate::session::{Outline, Session, Since};
-use crate::text::{between, count, digest};
+use crate::session::{Outline, Session};
+use crate::text::{count, digest};
 
 const STAMP: &str = "<!-- claude-handoff-brief v=1 ";
 const DISTILLED: &str = "\n## Distilled memory";
 const SEAL: &str = "\n<!-- handoff sum=";
-
-/// What one brief passes on to the next: its options, and the text that a model wrote.
-#[derive(Clone, Default)]
-pub struct Sticky {
-    pub keep: String,
-    pub exclude: Vec<String>,
-    pub distilled: String,
-    /// When the text was written, from how many sessions, and by which provider.
-    pub distilled_by: (i64, usize, String),
-}
-
-pub fn stored_path(env: &Env, root: &Path) -> PathBuf {
-    crate::sources::claude::home(env)
-        .join("briefs")
-        .join(format!("{}.md", crate::sources::claude::folder_name(&root.to_string_lossy())))
-}
-
-/// Whether a text is a brief of ours or of claude-handoff's that nobody has edited since.
-pub fn is_untouched(text: &str) -> bool {
-    let Some(start) = text.find(STAMP).filter(|start| *start == 0 || text.starts_with("---\ncaptured_at:")) else { return false };
-    text[start..].split_once(SEAL).is_none_or(|(body, seal)| seal.trim() == format!("{} -->", digest(body, 12)))
-}
-
-/// Writes a project's brief to its store, and over the copies in the checkout that nobody has edited.
-/// Returns the files written. A hook passes `spares_tracked`, so that `git status` stays clean.
-pub fn store(env: &Env, project: &Project, brief: &str, spares_tracked: bool) -> Result<Vec<PathBuf>> {
-    let path = stored_path(env, &project.root);
-    if let Some(edited) = files::load_text(&path)?.filter(|old| !is_untouched(old)) {
-        files::write(&path.with_extension(format!("{}.bak", digest(&edited, 6))), edited.as_bytes(), files::Kind::Private)?;
-    }
-    files::write(&path, brief.as_bytes(), files::Kind::Private)?;
-    let mut written = vec![path];
-    for (copy, front) in
-        [("BRIEF.md", String::new()), ("raw/project-memory.md", crate::note::graphify_front_matter(env.now, None))]
-    {
-        let Ok(path) = crate::notebook::inside(&project.worktree, copy) else { continue };
-        if files::load_text(&path)?.is_some_and(|old| is_untouched(&old))
-            && !(spares_tracked && crate::git::is_tracked(&project.worktree, copy))
-        {
-            files::write(&path, (front + brief).as_bytes(), files::Kind::Document)?;
-            written.push(path);
-        }
-    }
-    Ok(written)
-}
-
-/// Brings a stored brief up to date, if there is one; `amend` may change what it passes on.
-pub fn refresh(env: &Env, library: &Library, amend: impl FnOnce(&mut Sticky)) -> Result<()> {
-    let Some(old) = files::load_text(&stored_path(env, &library.project.root))?.filter(|old| old.starts_with(STAMP)) else {
-        return Ok(());
-    };
-    let mut sticky = Sticky::of(&old);
-    amend(&mut sticky);
-    let history = History::of(env, library, &sticky.choose(library, env.now)?)?;
-    store(env, &library.project, &history.markdown(&sticky, env.now), true).map(drop)
-}
-
-impl Sticky {
-    /// The sessions of a project that the options let through, oldest first.
-    pub fn choose<'a>(&self, library: &'a Library, now: Timestamp) -> Result<Vec<&'a Entry>> {
-        let (entries, outlines): (Vec<_>, Vec<_>) = library.sessions().collect::<Vec<_>>().into_iter().rev().unzip();
-        Ok(entries
-            .into_iter()
-            .zip(self.select(&outlines, now)?)
-            .filter_map(|(entry, is_kept)| is_kept.then_some(entry))
-            .collect())
-    }
-
-    /// Replaces the model's text.
-    pub fn distil(&mut self, facts: &[Fact], by: (i64, usize, String)) {
-        let headings = [
-            (Kind::Summary, "Where things stand"),
-            (Kind::Decision, "Decisions"),
-            (Kind::DeadEnd, "Dead ends"),
-            (Kind::Resume, "Conventions"),
-            (Kind::NextStep, "Open threads"),
-        ];
-        let section = |(kind, heading): (Kind, &str)| {
-            let items: Vec<String> = facts.iter().filter(|fact| fact.kind == kind).map(|fact| item(fact, "")).collect();
-            (!items.is_empty()).then(|| format!("### {heading}\n{}", items.join("\n")))
-        };
-        (self.distilled, self.distilled_by) = (headings.into_iter().filter_map(section).collect::<Vec<_>>().join("\n\n"), by);
-    }
-
-    pub fn of(brief: &str) -> Self {
-        let stamp = between(brief, STAMP, "-->").unwrap_or_default();
-        let field = |name: &str| {
-            stamp.split(' ').find_map(|field| field.strip_prefix(name)?.strip_prefix('=')).unwrap_or_default().to_owned()
-        };
-        let distilled = brief
-            .split_once(DISTILLED)
-            .and_then(|(_, rest)| rest.split_once('\n'))
-            .map_or("", |(_, text)| text.split(SEAL).next().unwrap_or(text));
-        Self {
-            keep: field("keep"),
-            exclude: field("exclude").split(',').filter(|id| !id.is_empty()).map(str::to_owned).collect(),
-            distilled: Redactor::default().clean(distilled.trim()).to_string(),
-            distilled_by: (
-                field("distilled").parse().unwrap_or(0),
-                field("distilled_sessions").parse().unwrap_or(0),
-                field("provider"),
-            ),
-        }
-    }
-
-    /// Which of some sessions, given oldest first, the options let through.
-    pub fn select(&self, sessions: &[&Outline], now: Timestamp) -> Result<Vec<bool>> {
-        let allowed: Vec<usize> =
-            (0..sessions.len()).filter(|index| !self.exclude.iter().any(|id| sessions[*index].meta.answers_to(id))).collect();
-        let mut kept = vec![false; sessions.len()];
-        for window in self.keep.split(',').map(str::trim).filter(|window| !window.is_empty() || self.keep.is_empty()) {
-            let (word, value) = window.split_once(':').unwrap_or(("last", window));
-            let range = match (word.to_lowercase().as_str(), value.parse::<usize>(), value.parse::<Since>()) {
-                _ if window.is_empty() => 0..allowed.len(),
-                ("last", Ok(last), _) => allowed.len().saturating_sub(last)..allowed.len(),
-                ("first", Ok(first), _) => 0..first.min(allowed.len()),
-                ("since", _, Ok(since)) => {
-                    allowed.partition_point(|index| sessions[*index].meta.ended < Some(since.resolve(now)))..allowed.len()
-                }
-                _ => refuse!(
-                    "--keep does not understand {window:?}; it takes N, last:N, first:N, since:7d or since:DATE, joined by commas, or all"
-                ),
-            };
-            allowed[range].iter().for_each(|index| kept[*index] = true);
-        }
-        Ok(kept)
-    }
-}
 
 /// What a brief is made from.
 #[derive(Default)]
@@ -209,7 +85,7 @@ impl History {
             .map(|fact| fact.value)
             .fold(f32::MAX, f32::min);
         state.retain(|fact| fact.value >= floor);
-        self.logged.iter().cloned().chain(state).chain(remembered).collect()
+        self.logged.iter().cloned().chain(state).chain(remembered.filter(|fact| !fact.is_copied_in(&self.logged))).collect()
     }
 
     pub fn markdown(&self, sticky: &Sticky, now: Timestamp) -> String {
