@@ -1,5 +1,7 @@
 //! Telling the person's words from the other text that is filed as theirs.
 
+use std::borrow::Cow;
+
 use super::record::Step;
 use crate::redact::{Clean, Redactor};
 use crate::session::{Action, Body, Outcome};
@@ -87,15 +89,18 @@ fn before_pointer(text: &str) -> &str {
     &text[..ends.iter().filter_map(|end| text.find(end)).min().unwrap_or(text.len())]
 }
 
-pub fn without_reminders(text: &str) -> String {
+pub fn without_reminders(text: &str) -> Cow<'_, str> {
     let tags =
         ["system-reminder", "system_instruction", "system-instruction", "ide_opened_file", "ide_selection", "ide_diagnostics"];
     let present = tags.iter().filter(|tag| text.contains('<') && text.contains(**tag));
-    present.fold(text.to_owned(), |text, tag| without_spans(&text, &format!("<{tag}>"), &format!("</{tag}>")))
+    present.fold(text.into(), |text, tag| without_spans(&text, &format!("<{tag}>"), &format!("</{tag}>")).into())
 }
 
 /// Pasted text is not the person's own wording; a code fence says so in a neutral way.
-fn with_pastes_fenced(text: &str) -> String {
+fn with_pastes_fenced(text: &str) -> Cow<'_, str> {
+    if !text.contains("pasted_content id=\"") {
+        return text.into();
+    }
     let mut pieces = text.split("pasted_content id=\"");
     let mut out = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -103,5 +108,5 @@ fn with_pastes_fenced(text: &str) -> String {
         out.push_str("\n````");
         out.push_str(piece.split_once('>').map_or(piece, |(_, rest)| rest));
     }
-    out
+    out.into()
 }

@@ -3,6 +3,7 @@
 mod chatgpt;
 mod claude;
 
+use std::cell::Cell;
 use std::io::{BufReader, Read, Seek};
 use std::path::Path;
 
@@ -68,8 +69,10 @@ pub fn read_zip(file: impl Read + Seek, options: &Options, take: Take, may_nest:
 
 /// Reads an array of conversations, one at a time.
 pub fn read_json(input: impl Read, options: &Options, take: Take) -> Result<()> {
-    let (known, total) = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, input))
-        .deserialize_seq(Conversations { options, take })?;
+    let held = Cell::new(0);
+    let input = BufReader::with_capacity(1 << 16, Counted(input, &held));
+    let (known, total) =
+        serde_json::Deserializer::from_reader(input).deserialize_seq(Conversations { options, take, held: &held })?;
     match (known, total) {
         (_, 0) => Err(Error::Empty),
         (0, _) => refuse!("no record was understood: this JSON is not a claude.ai or ChatGPT export"),
@@ -85,6 +88,20 @@ pub fn read_one(text: &str, options: &Options, take: Take) -> Result<()> {
 struct Conversations<'a> {
     options: &'a Options,
     take: Take<'a>,
+    /// How many bytes of the conversation in hand have been read.
+    held: &'a Cell<usize>,
+}
+
+/// A reader that fails before one conversation can fill the memory.
+struct Counted<'a, R>(R, &'a Cell<usize>);
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        if self.1.get() > lines::LINE_LIMIT {
+            return Err(std::io::Error::other(format!("a conversation is over the limit of {} MB", lines::LINE_LIMIT >> 20)));
+        }
+        self.0.read(buffer).inspect(|count| self.1.update(|held| held + count))
+    }
 }
 
 impl<'de> Visitor<'de> for Conversations<'_> {
@@ -99,6 +116,7 @@ impl<'de> Visitor<'de> for Conversations<'_> {
         let (mut known, mut total) = (0, 0);
         while let Some(raw) = items.next_element::<Box<RawValue>>()? {
             total += 1;
+            self.held.set(0);
             let conversation = json::value(raw.get());
             let read = match () {
                 () if conversation["mapping"].is_object() => chatgpt::read,
