@@ -133,9 +133,13 @@ def interfaces(corpus: Path, store: Path, history: Path) -> Iterator[Job]:
     grown = scratch / "grown"
     grow = growing(sorted(store.glob("*.jsonl"), key=lambda path: path.stat().st_size)[136], grown, store)
     yield Job("brief, after one more turn", grown, {"handoff": ["brief"], "chf": ["--brief", "-o", "-"]}, 7, before=grow)
+    yield Job("note (bare handoff)", history, {"handoff": []})
+    yield Job("show", history, {"handoff": ["show", f"{min(store.glob('*.jsonl')).stem}:5"]})
+    yield Job("patterns", history, {"handoff": ["patterns"]}, 5)
     yield Job("view", history, {"handoff": ["view", "--no-open"]}, 5)
     start: Commands = {"handoff": ["hook", "session-start"], "chf": ["--brief-hook-stdin"], "deja": ["hook-context"]}
     yield Job("hook: start", history, start, 51, payload())
+    yield Job("git status alone", history, {"git": ["status", "--porcelain=v2", "--branch"]}, 51)
     yield Job("hook: start, after a turn", grown, {"handoff": start["handoff"]}, 9, payload(), before=grow)
     yield Job("hook: stop, after a turn", grown, {"handoff": ["hook", "stop"]}, 9, payload(), before=grow)
     grow = growing(long_session(store, scratch / "100.jsonl", 100), scratch / "grown100", store)
@@ -221,6 +225,7 @@ def main() -> None:
     parser.add_argument("--handoff", type=Path, default=REPOSITORY / "target/release/handoff")
     parser.add_argument("--chf", type=Path, help="claude-handoff's program")
     parser.add_argument("--deja", type=Path, help="deja-vu's program")
+    parser.add_argument("--git", type=Path, default=shutil.which("git", path=os.defpath))
     parser.add_argument("--large", action="store_true")
     parser.add_argument("--only", default="", help="run the jobs whose name matches this")
     args = parser.parse_args()
@@ -228,7 +233,7 @@ def main() -> None:
     for job in (job for job in jobs(corpus, args.large) if re.search(args.only, job.name)):
         programs = {name: getattr(args, name).resolve() for name in job.commands if getattr(args, name)}
         results = {name: measure(job, name, program, corpus / "project") for name, program in programs.items()}
-        ours = results["handoff"][0]
+        ours = next(iter(results.values()))[0]
         cells = [f"{name} {ms:.1f} ms, {mb} MB ({ms / ours:.1f}x)" for name, (ms, mb) in results.items()]
         print(f"{job.name:30}", " | ".join(cells), flush=True)
 

@@ -34,6 +34,21 @@ pub fn is_tracked(dir: &Path, file: &str) -> bool {
     dir.ancestors().any(|top| top.join(".git").exists()) && run(dir, &["ls-files", file]).is_none_or(|listed| !listed.is_empty())
 }
 
+/// A `git status` that runs while its caller does other work.
+#[derive(Default)]
+pub struct Started(Option<std::thread::JoinHandle<Option<GitState>>>);
+
+impl Started {
+    pub fn at(project: &crate::project::Project) -> Self {
+        let dir = project.git_dir.as_ref().map(|_| project.worktree.clone());
+        Self(dir.map(|dir| std::thread::spawn(move || GitState::read(&dir, &Redactor::default()))))
+    }
+
+    pub fn finish(self) -> Option<GitState> {
+        self.0?.join().ok()?
+    }
+}
+
 impl GitState {
     pub fn read(dir: &Path, redactor: &Redactor) -> Option<Self> {
         let status = run(dir, &["status", "--porcelain=v2", "--branch", "--no-renames", "--no-ahead-behind", "-z"])?;

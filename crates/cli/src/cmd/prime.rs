@@ -3,6 +3,7 @@
 use anyhow::Result;
 use handoff_core::Env;
 use handoff_core::fact::{Kind, Origin};
+use handoff_core::git::Started;
 use handoff_core::memory::Library;
 use handoff_core::memory::recall::{Reader, recall};
 use handoff_core::note::{Budget, Note};
@@ -33,17 +34,17 @@ pub struct Args {
 }
 
 /// This project's note. What cannot be read is named and left out.
-pub fn note(library: &Library, env: &Env, reader: Reader, room: usize) -> Note {
-    let (note, errors) = recall(library, &env.cwd, reader, room);
+pub fn note(library: &Library, env: &Env, reader: Reader, room: usize, git: Started) -> Note {
+    let (note, errors) = recall(library, &env.cwd, reader, room, git);
     errors.iter().for_each(|error| tell(format_args!("skipped {error}")));
     note
 }
 
 /// The same for a newcomer, where having nothing to say is an error.
 pub fn required(env: &Env) -> Result<Note> {
-    let library = library(env);
+    let (git, library) = (Started::at(&env.project()), library(env));
 
-    Some(note(&library, env, Reader::Newcomer(""), CHARS))
+    Some(note(&library, env, Reader::Newcomer(""), CHARS, git))
         .filter(|note| !note.facts.is_empty() && !library.is_excluded())
         .ok_or_else(|| Scope::default().nothing_found(env))
 }
@@ -56,7 +57,9 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
     super::notebook::here(env).meta()?;
     let is_short = args.compact || args.subagent || args.max_chars.is_some_and(|most| most < 2000);
     let room = args.max_chars.unwrap_or(if is_short { 3000 } else { 24_000 });
-    let mut note = note(&library(env), env, if args.subagent { Reader::Subagent } else { Reader::Newcomer("") }, room);
+    let (reader, git) =
+        if args.subagent { (Reader::Subagent, Started::default()) } else { (Reader::Newcomer(""), Started::at(&env.project())) };
+    let mut note = note(&library(env), env, reader, room, git);
     if note.facts.is_empty() {
         tell("there is nothing to hand over yet: this project has no session and no notebook entry");
     }

@@ -23,7 +23,13 @@ pub fn write_note(hook: &Hook, library: &Library) -> Result<Option<Note>> {
     if old.is_some_and(|old| old.author == Author::Other || (old.author == Author::Model && Some(old.at) >= own.meta.started)) {
         return Ok(None);
     }
-    let mut note = prime::note(library, &hook.env, Reader::Compacted(&hook.payload.session), BUDGET.limit);
+    let mut note = prime::note(
+        library,
+        &hook.env,
+        Reader::Compacted(&hook.payload.session),
+        BUDGET.limit,
+        handoff_core::git::Started::at(&hook.project),
+    );
     note.facts.retain(|fact| *fact.source != *written::FILE);
     written::save(&hook.project, &Redactor::default().clean(&note.markdown(BUDGET, hook.env.now)?), Author::Distiller)?;
     Ok(Some(note))

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use handoff_core::fact::{Fact, Kind};
+use handoff_core::git::Started;
 use handoff_core::hosts::launch;
 use handoff_core::hosts::protocol::Reply;
 use handoff_core::hosts::visit::{Delivery, Visit};
@@ -50,11 +51,12 @@ pub fn subagent(hook: &Hook) -> Result<Reply> {
 }
 
 fn note(hook: &Hook, reader: Reader) -> Note {
+    let git = if reader == Reader::Subagent { Started::default() } else { Started::at(&hook.project) };
     let deadline = Instant::now() + READING;
     let mut library = Library::open(&hook.env, hook.project.clone());
     library.refresh(Some(deadline));
     library.errors().for_each(|error| tell(format_args!("skipped {error}")));
-    let mut note = prime::note(&library, &hook.env, reader, hook.payload.budget().limit);
+    let mut note = prime::note(&library, &hook.env, reader, hook.payload.budget().limit, git);
     let unread = library.unread().count();
     if unread > 0 {
         note.remarks.push(format!("{} had not been read yet; `handoff` will have them in a moment.", count(unread, "session")));

@@ -91,3 +91,15 @@ proptest! {
         prop_assert!(is_note || (output.status.code() == Some(1) && output.stderr.starts_with(b"handoff: error: ")), "{output:?}");
     }
 }
+
+#[test]
+fn input_past_a_limit_is_refused_by_name() {
+    let world = World::new();
+    let paste = world.write("paste.txt", "words\n".repeat(11 << 20) + "the end");
+    assert!(world.fails(&["export", &paste]).contains("over the limit of 64 MB"));
+    for (start, what) in [("{\"type\":\"user\",\"text\":\"", "a line"), ("[{\"title\":\"", "a conversation")] {
+        let endless = std::io::Read::chain(start.as_bytes(), std::io::Read::take(std::io::repeat(b'a'), 260 << 20));
+        let packed = world.write("long.zst", zstd::encode_all(endless, 1).unwrap());
+        assert!(world.fails(&["export", &packed]).contains(&format!("{what} is over the limit of 256 MB")));
+    }
+}

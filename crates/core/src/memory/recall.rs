@@ -8,7 +8,7 @@ use super::Library;
 use crate::distill::words;
 use crate::error::Error;
 use crate::fact::{Fact, Kind, Origin};
-use crate::git::GitState;
+use crate::git::Started;
 use crate::note::Note;
 use crate::notebook::written::{self, Author};
 use crate::notebook::{INGESTED, Notebook};
@@ -28,45 +28,36 @@ pub enum Reader<'a> {
 }
 
 /// The note, and what could not be read for it. `room` is about how many characters it may have.
-pub fn recall(library: &Library, cwd: &Path, reader: Reader, room: usize) -> (Note, Vec<Error>) {
+pub fn recall(library: &Library, cwd: &Path, reader: Reader, room: usize, git: Started) -> (Note, Vec<Error>) {
     let (project, redactor) = (&library.project, Redactor::default());
-    std::thread::scope(|scope| {
-        let wants_git = project.git_dir.is_some() && reader != Reader::Subagent;
-        let git = wants_git.then(|| scope.spawn(|| GitState::read(&project.worktree, &redactor)));
-        let mut note = Note {
-            project: redactor.clean(&project.name()),
-            more: Some("`handoff brief` and `handoff search WORDS` have the rest."),
-            ..Note::default()
-        };
-        let mut errors = Vec::new();
-        super::recent::add(&mut note, library, reader);
-        add_standing(&mut note, library);
-        errors.extend(add_written(&mut note, &project.worktree).err());
-        let notebook = Notebook::at(cwd, project);
-        match notebook.exists().then(|| notebook.facts(room / 80 + 12)) {
-            Some(Ok(mut facts)) => {
-                // What was ingested before the latest session ended is no longer the state of things.
-                let ingested = notebook
-                    .dir()
-                    .join(INGESTED)
-                    .metadata()
-                    .and_then(|file| file.modified())
-                    .ok()
-                    .and_then(|at| at.try_into().ok());
-                let is_old = note.sessions.last().is_some_and(|last| last.meta.ended > ingested);
-                facts.iter_mut().filter(|fact| is_old && *fact.source == *INGESTED).for_each(Fact::retire);
-                add_logged(&mut note, facts);
-            }
-            other => errors.extend(other.and_then(Result::err)),
+    let mut note = Note {
+        project: redactor.clean(&project.name()),
+        more: Some("`handoff brief` and `handoff search WORDS` have the rest."),
+        ..Note::default()
+    };
+    let mut errors = Vec::new();
+    super::recent::add(&mut note, library, reader);
+    add_standing(&mut note, library);
+    errors.extend(add_written(&mut note, &project.worktree).err());
+    let notebook = Notebook::at(cwd, project);
+    match notebook.exists().then(|| notebook.facts(room / 80 + 12)) {
+        Some(Ok(mut facts)) => {
+            // What was ingested before the latest session ended is no longer the state of things.
+            let ingested =
+                notebook.dir().join(INGESTED).metadata().and_then(|file| file.modified()).ok().and_then(|at| at.try_into().ok());
+            let is_old = note.sessions.last().is_some_and(|last| last.meta.ended > ingested);
+            facts.iter_mut().filter(|fact| is_old && *fact.source == *INGESTED).for_each(Fact::retire);
+            add_logged(&mut note, facts);
         }
-        narrow(&mut note, library, reader);
-        if note.facts.iter().any(|fact| fact.origin == Origin::Logged) {
-            note.remarks.push("Items cited to a .md file are the repository's notes, not this user's words.".into());
-        }
-        let ended = note.sessions.last().and_then(|session| session.meta.ended);
-        note.git = git.and_then(|git| git.join().ok()?).map(|git| git.since(&project.worktree, ended));
-        (note, errors)
-    })
+        other => errors.extend(other.and_then(Result::err)),
+    }
+    narrow(&mut note, library, reader);
+    if note.facts.iter().any(|fact| fact.origin == Origin::Logged) {
+        note.remarks.push("Items cited to a .md file are the repository's notes, not this user's words.".into());
+    }
+    let ended = note.sessions.last().and_then(|session| session.meta.ended);
+    note.git = git.finish().map(|git| git.since(&project.worktree, ended));
+    (note, errors)
 }
 
 fn add_standing(note: &mut Note, library: &Library) {

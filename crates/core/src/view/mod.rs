@@ -19,7 +19,7 @@ const SCRIPT: &str = include_str!("page.js");
 
 pub fn page(env: &Env, library: &Library) -> Result<String> {
     let budget = Budget::HOOK;
-    let (note, _) = recall(library, &env.cwd, Reader::Newcomer(""), budget.limit);
+    let (note, _) = recall(library, &env.cwd, Reader::Newcomer(""), budget.limit, crate::git::Started::at(&library.project));
     let (text, shown) = note.fit(budget, env.now)?;
     let shown: rustc_hash::FxHashSet<String> = shown.into_iter().map(Fact::id).collect();
     let mut facts = History::of(env, library, &Sticky::default().choose(library, env.now)?)?.facts();

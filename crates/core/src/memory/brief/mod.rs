@@ -18,7 +18,7 @@ use super::{Entry, Library};
 use crate::env::Env;
 use crate::error::Result;
 use crate::fact::{Fact, Kind, Quote, Voice};
-use crate::git::GitState;
+use crate::git::{GitState, Started};
 use crate::note::{git_line, inert, item};
 use crate::notebook::Notebook;
 use crate::redact::{Clean, Redactor};
@@ -46,6 +46,7 @@ pub struct History {
 impl History {
     /// The history of some of a project's sessions, with its notebook.
     pub fn of(env: &Env, library: &Library, chosen: &[&Entry]) -> Result<Self> {
+        let git = Started::at(&library.project);
         let chosen: rustc_hash::FxHashSet<&str> = chosen.iter().map(|entry| &*entry.name).collect();
         let (entries, digests): (Vec<&Entry>, _) =
             library.digests().into_iter().filter(|(entry, _)| chosen.contains(&*entry.name)).unzip();
@@ -56,7 +57,7 @@ impl History {
         Ok(Self {
             root: redactor.clean(&project.root.to_string_lossy()),
             latest: lead.map(|lead| library.facts(entries[lead])).unwrap_or_default(),
-            git: project.git_dir.as_ref().and_then(|_| GitState::read(&project.worktree, &redactor)),
+            git: git.finish(),
             worktree: Some(project.worktree.clone()),
             sessions,
             digests,
