@@ -84,8 +84,14 @@ class Desk:
             **dict.fromkeys(["GEMINI_CLI_NO_RELAUNCH", "COPILOT_OFFLINE", "npm_config_offline"], "true"),
             **dict.fromkeys(["CLAUDE_CODE_MAX_RETRIES", "npm_config_fetch_retries"], "0"),
             **dict.fromkeys(["ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"], url),
-            "HOME": str(self.home), "PWD": str(self.project), "PATH": path, "LANG": "C.UTF-8", "SHELL": "/bin/bash",
-            "COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": "mock", "COPILOT_AUTO_UPDATE": "false",
+            "HOME": str(self.home),
+            "PWD": str(self.project),
+            "PATH": path,
+            "LANG": "C.UTF-8",
+            "SHELL": "/bin/bash",
+            "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+            "COPILOT_MODEL": "mock",
+            "COPILOT_AUTO_UPDATE": "false",
             "OPENCODE_CONFIG_CONTENT": json.dumps(opencode),
         }
 
@@ -94,7 +100,9 @@ class Desk:
         (self.home / name).write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
 
     def run(self, *command: str, code: int | None = 0) -> str:
-        done = subprocess.run(command, cwd=self.project, env=self.env, input="", capture_output=True, text=True, timeout=150, check=False)
+        done = subprocess.run(
+            command, cwd=self.project, env=self.env, input="", capture_output=True, text=True, timeout=150, check=False
+        )
         assert code in (None, done.returncode), done
         return done.stdout
 

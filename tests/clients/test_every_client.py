@@ -23,6 +23,13 @@ def test_a_rule_given_in_one_reaches_another_once(desk: Desk, giver: str, receiv
 
 
 @pytest.mark.parametrize("client", CLIENTS)
+def test_a_project_can_be_wired_by_itself(desk: Desk, client: str) -> None:
+    desk.ask("codex", TASK, shell("codex", "ls"))
+    desk.run("handoff", "setup", "--yes", "--project")
+    assert desk.ask(client, "go on").count(RULE) == 1
+
+
+@pytest.mark.parametrize("client", CLIENTS)
 def test_the_guard_stops_a_dead_end_once(desk: Desk, client: str) -> None:
     desk.run("handoff", "setup", "--yes")
     desk.run("handoff", "attempt", "sh migrate.sh --force", "--error", "it drops the users table")

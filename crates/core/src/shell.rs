@@ -160,7 +160,7 @@ pub fn work(command: &str) -> Vec<&str> {
 pub fn check(command: &str) -> Option<&str> {
     work(command).into_iter().rfind(|stage| {
         let mut words = stage.split(' ').take(5).flat_map(|word| word.split(|c: char| !c.is_ascii_alphanumeric()));
-        !["git", "gh"].contains(&program(stage).as_str()) && words.any(|word| CHECKS.contains(&word))
+        !["git", "gh", "curl", "wget"].contains(&program(stage).as_str()) && words.any(|word| CHECKS.contains(&word))
     })
 }
 

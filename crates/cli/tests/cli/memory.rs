@@ -213,3 +213,14 @@ fn forget_never_guesses() {
     world.finish(&mut world.command(&["forget", "--undo", "abc123"]), 2);
     assert!(world.ok(&[]).contains(RULE));
 }
+
+#[test]
+fn a_record_of_format_1_opens_whole() {
+    let world = World::new();
+    let project = handoff_core::project::Project::at(&world.cwd, &world.path("home"));
+    let folder = world.data().join("projects").join(project.key()).join("sessions");
+    fs::create_dir_all(&folder).unwrap();
+    fs::copy(crate::world::fixture("record-1.jsonl"), folder.join("claude-code-0.jsonl")).unwrap();
+    let example = format!("{}/../../examples/session.jsonl", env!("CARGO_MANIFEST_DIR"));
+    assert_eq!(world.ok(&["show", "7f3a9c:20", "-C", "99"]), world.ok(&["show", &format!("{example}:20"), "-C", "99"]));
+}
