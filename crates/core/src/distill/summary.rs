@@ -235,6 +235,10 @@ fn in_flight(board: &mut Board) {
             vec![subject(if call.outcome == Outcome::Pending { "Never returned: " } else { "Interrupted: " }, call, line)],
         );
     }
+    let last = calls(turn).rev().take(4).find(|(_, call)| call.action == Action::Shell && call.outcome == Outcome::Ok);
+    if let Some((line, call)) = last.filter(|(_, call)| shell::check(&call.subject).is_none()) {
+        board.add(Kind::Summary, 0.2, vec![subject("Last command: ", call, line)]);
+    }
     let is_edit = |call: &Call| {
         matches!(call.outcome, Outcome::Ok | Outcome::Pending)
             && call.changes.last().is_some_and(|change| !change.excerpt.is_empty())

@@ -204,7 +204,10 @@ impl Library {
             [only] => update(only),
             _ => stale
                 .into_iter()
-                .take_while(|_| deadline.is_none_or(|deadline| Instant::now() < deadline))
+                .enumerate()
+                // However slow the machine, the newest two are read: the session that asks, and the one before it.
+                .take_while(|(index, _)| *index < 2 || deadline.is_none_or(|deadline| Instant::now() < deadline))
+                .map(|(_, entry)| entry)
                 .par_bridge()
                 .for_each(update),
         }

@@ -126,7 +126,8 @@ fn is_located(line: &str) -> bool {
 }
 
 fn compares(line: &str) -> bool {
-    line.contains(':') && starts_with_any(line, &["Expected", "Received", "Actual", "left:", "right:"])
+    line.contains(':')
+        && starts_with_any(line, &["Expected", "expected:", "Received", "Actual", "actual ", "actual:", "left:", "right:"])
 }
 
 /// `Tests: 1 failed, 229 passed`.
