@@ -158,12 +158,8 @@ impl Guard {
         }
         let best = |table: &Table| {
             let mut shared: FxHashMap<u32, (f32, f32, u32)> = FxHashMap::default();
-            // A word that is in more than one fact of fifty is the project's jargon.
-            for postings in terms
-                .iter()
-                .map(|term| table.postings(u64::from(*term)))
-                .filter(|postings| table.rarity(postings.len()) >= 50f32.ln())
-            {
+
+            for postings in terms.iter().map(|term| table.postings(u64::from(*term))) {
                 for (fact, share) in &postings {
                     let (of_fact, rarity, count) = shared.entry(*fact).or_default();
                     (*of_fact, *rarity, *count) = (*of_fact + share, *rarity + table.rarity(postings.len()), *count + 1);
