@@ -86,7 +86,7 @@ impl Query {
     fn candidates(&self, record: &[u8]) -> Vec<(f32, std::ops::Range<usize>)> {
         // Inside JSON, white space, quotes and backslashes are escaped; the rest is as typed.
         let pieces = || self.terms.iter().flat_map(|term| term.split([' ', '\\', '"'])).filter(|piece| !piece.is_empty());
-        let text = String::from_utf8_lossy(record);
+        let text = encoding_rs::UTF_8.decode_without_bom_handling(record).0;
         let is_plain = self.whole.chars().all(|c| c.is_ascii() || !c.is_lowercase());
         let folded = match () {
             () if self.is_exact_case => text.into_owned(),
