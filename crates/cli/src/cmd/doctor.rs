@@ -90,10 +90,9 @@ fn machine(report: &mut Report, env: &Env) {
 fn hooks(report: &mut Report, tool: Tool, project: &Project, env: &Env) -> Result<()> {
     let (name, setup) = (tool.name(), format!("handoff setup --tool {}", tool.id()));
     let mut installed: Vec<Installed> = Vec::new();
-    for project in [None, Some(project.worktree.clone()).filter(|top| *top != files::resolved(&env.home))]
-        .into_iter()
-        .collect::<std::collections::BTreeSet<_>>()
-    {
+    // In the home folder, the project's settings are the user's.
+    let own = Some(project.worktree.clone()).filter(|top| *top != files::resolved(&env.home));
+    for project in [None].into_iter().chain(own.map(Some)) {
         match (Options { project, ..Options::default() }).installed(env, tool) {
             Ok(found) => installed.extend(found),
             Err(error) => report.err(format!("{name}: {error}"), "correct the file"),

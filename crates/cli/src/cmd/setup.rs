@@ -41,7 +41,7 @@ pub struct Args {
 
 /// One of our programs, by a path that an upgrade leaves in place: its entry on PATH, if that is it.
 pub fn program(env: &Env, name: &str, may_be_bare: bool) -> Result<String> {
-    let own = files::resolved(&std::env::current_exe()?).with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX));
+    let own = crate::system::sibling(name)?;
     let path = match hosts::on_path(env, name).filter(|found| files::resolved(found) == own) {
         Some(_) if may_be_bare => name.into(),
         found => found.unwrap_or(own),

@@ -5,7 +5,6 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 use handoff_core::Env;
-use handoff_core::files::{self, Kind};
 use handoff_core::hosts::{self, launch};
 use handoff_core::note::Budget;
 use handoff_core::project::Project;
@@ -93,13 +92,10 @@ fn choose(last: Option<Tool>, env: &Env) -> Result<Tool> {
 
 /// The note is kept in a file as well, since a clipboard may be missing or may not confirm.
 fn copy(note: &str, project: &Project, env: &Env) -> Result<()> {
-    let path = project.cache_dir(env).join("note.md");
-    let is_kept = files::write(&path, note.as_bytes(), Kind::Private).is_ok();
+    let kept = launch::keep(env, project, note);
     let copied = Destination::Clipboard.send(env, note, None);
-    if is_kept {
-        tell(format_args!("the note is in {}", path.display()));
-    }
-    if copied.is_err() && !(is_kept && std::io::stdout().is_terminal()) {
+    kept.iter().for_each(|path| tell(format_args!("the note is in {}", path.display())));
+    if copied.is_err() && !(kept.is_ok() && std::io::stdout().is_terminal()) {
         system::print(note)?;
     }
     copied

@@ -29,7 +29,7 @@ pub fn soon(hook: &Hook) -> Result<()> {
 
 /// Starts `hook catch-up`, which outlives this hook and its host.
 pub fn detach(hook: &Hook, distills: bool) -> Result<()> {
-    let mut command = Command::new(std::env::current_exe()?.with_file_name(format!("handoff{}", std::env::consts::EXE_SUFFIX)));
+    let mut command = Command::new(crate::system::sibling("handoff")?);
     command.args(["hook", "catch-up", "--host", hook.payload.host.id()]).args(distills.then_some("--auto-distill"));
     command.env_remove("CLAUDE_PROJECT_DIR").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     let payload = serde_json::json!({ "session_id": hook.payload.session, "cwd": hook.env.cwd });

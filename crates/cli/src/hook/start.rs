@@ -99,7 +99,7 @@ fn deliver(hook: &Hook, source: &str) -> Result<Reply> {
     Ok(Reply { message: Some(restored(&note, &shown, hook)), context: Some(text), denial: None })
 }
 
-/// "handoff: restored the work from Codex (12 min ago), with 2 rules and 1 dead end".
+/// "handoff: restored the work from Codex (12 min ago), 2 corrections, 1 dead end".
 fn restored(note: &Note, shown: &[&Fact], hook: &Hook) -> String {
     let what = note.sessions.last().map_or("this project's notes".into(), |last| {
         format!("the work from {} ({})", last.meta.tool.name(), ago(last.meta.ended.unwrap_or(hook.env.now), hook.env.now))

@@ -60,6 +60,12 @@ pub fn anonymizer(env: &Env) -> Anonymizer {
     Anonymizer::new(&env.home, env.var("USER").or(env.var("USERNAME")))
 }
 
+/// Another of our programs, which lies beside this one.
+pub fn sibling(name: &str) -> Result<std::path::PathBuf> {
+    let own = handoff_core::files::resolved(&std::env::current_exe()?);
+    Ok(own.with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX)))
+}
+
 /// Hands the terminal over to a program.
 pub fn become_program(command: &mut Command) -> Result<()> {
     #[cfg(unix)]

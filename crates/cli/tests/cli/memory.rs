@@ -154,6 +154,17 @@ fn the_note_is_checked_against_git() {
 }
 
 #[test]
+fn a_forgotten_rule_stays_out_when_its_transcript_is_named() {
+    let world = World::new();
+    let transcript = world.store("aaa111", 5, &with_rule("Add login."));
+    world.ok(&["forget", "aaa111:5"]);
+    for args in [&["ingest", "--file", &transcript][..], &["export", &transcript, "-o", "-"]] {
+        let note = world.ok(args);
+        assert!(note.contains("Add login.") && !note.contains(RULE), "{note}");
+    }
+}
+
+#[test]
 fn a_forgotten_rule_counts_again_when_the_person_repeats_it() {
     let world = World::new();
     world.store("aaa111", 5, &with_rule("Add login."));

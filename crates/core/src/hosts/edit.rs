@@ -151,7 +151,7 @@ fn toml_server(text: &str, program: Option<&String>) -> Result<String> {
     Ok(config.to_string())
 }
 
-/// A section is known by its heading, and runs to the next blank line.
+/// A section is known by its heading, and runs as far as its lines name claude-handoff.
 fn with_section(text: &str, section: &str, is_wanted: bool) -> String {
     let heading = section.split_inclusive('\n').next().unwrap_or_default();
     match text.match_indices(heading).map(|(at, _)| at).find(|at| *at == 0 || text[..*at].ends_with('\n')) {

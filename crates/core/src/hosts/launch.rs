@@ -25,8 +25,7 @@ pub fn command(env: &Env, project: &Project, tool: Tool, note: &str) -> Result<C
     if program.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cmd") || extension.eq_ignore_ascii_case("bat"))
     {
         // cmd.exe cannot pass a newline in an argument.
-        let path = project.cache_dir(env).join("note.md");
-        files::write(&path, note.as_bytes(), Kind::Private)?;
+        let path = keep(env, project, note)?;
         command.arg(format!("Go on. The record of earlier work is in {}", path.display()));
         return Ok(command);
     }
@@ -39,6 +38,12 @@ pub fn command(env: &Env, project: &Project, tool: Tool, note: &str) -> Result<C
     )
     .ok();
     Ok(command)
+}
+
+/// Puts the note in a private file, for where it cannot be passed whole.
+pub fn keep(env: &Env, project: &Project, note: &str) -> Result<PathBuf> {
+    let path = project.cache_dir(env).join("note.md");
+    files::write(&path, note.as_bytes(), Kind::Private).map(|()| path)
 }
 
 fn marker(env: &Env, project: &Project, tool: Tool) -> PathBuf {

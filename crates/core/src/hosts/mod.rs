@@ -33,6 +33,12 @@ pub fn home(env: &Env, tool: Tool) -> PathBuf {
     }
 }
 
+/// Codex's settings; empty if they cannot be read.
+pub(crate) fn codex_config(env: &Env) -> toml_edit::DocumentMut {
+    let text = crate::files::load_text(&home(env, Tool::Codex).join("config.toml")).ok().flatten();
+    text.and_then(|text| text.parse().ok()).unwrap_or_default()
+}
+
 /// A program on PATH, which on Windows may be a `.cmd` shim.
 pub fn on_path(env: &Env, name: &str) -> Option<PathBuf> {
     which::which_in(name, env.var("PATH"), &env.cwd).ok()

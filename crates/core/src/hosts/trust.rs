@@ -20,7 +20,6 @@ pub fn step(tool: Tool) -> Option<&'static str> {
 }
 
 pub fn is_trusted(env: &Env, tool: Tool, hook: &Installed) -> bool {
-    let read = |file: &str| load_text(&super::home(env, tool).join(file)).ok().flatten().unwrap_or_default();
     match tool {
         Tool::Codex => {
             let event: String =
@@ -29,7 +28,7 @@ pub fn is_trusted(env: &Env, tool: Tool, hook: &Installed) -> bool {
             let handler = json!({ "async": false, "command": hook.command, "timeout": hook.handler["timeout"].as_u64().unwrap_or(600), "type": "command" });
             let mut identity = json!({ "event_name": event, "hooks": [handler] });
             hook.matcher.iter().for_each(|matcher| identity["matcher"] = matcher.as_str().into());
-            let config: toml_edit::DocumentMut = read("config.toml").parse().unwrap_or_default();
+            let config = super::codex_config(env);
             let key = format!("{}:{event}:{}:{}", hook.file.display(), hook.place.0, hook.place.1);
             let stored =
                 ["hooks", "state", &key, "trusted_hash"].into_iter().try_fold(config.as_item(), |item, name| item.get(name));
@@ -37,7 +36,8 @@ pub fn is_trusted(env: &Env, tool: Tool, hook: &Installed) -> bool {
                 == Some(&format!("sha256:{}", hex::encode(Sha256::digest(identity.to_string()))))
         }
         Tool::Gemini => {
-            let folders: serde_json::Map<String, Value> = serde_json::from_str(&read("trustedFolders.json")).unwrap_or_default();
+            let text = load_text(&super::home(env, tool).join("trustedFolders.json")).ok().flatten().unwrap_or_default();
+            let folders: serde_json::Map<String, Value> = serde_json::from_str(&text).unwrap_or_default();
             let covers = |(folder, level): (&String, &Value)| match level.as_str() {
                 Some("TRUST_FOLDER") => env.cwd.starts_with(folder),
                 Some("TRUST_PARENT") => Path::new(folder).parent().is_some_and(|parent| env.cwd.starts_with(parent)),

@@ -16,7 +16,7 @@ const OPENCODE_PLUGIN: &str = include_str!("assets/opencode.js");
 /// Our part of one settings file, or a whole file of ours.
 #[derive(Clone)]
 pub enum Part {
-    /// An item of the list `hooks.<event>`, known by the name that [`hook_name`] gives its command.
+    /// An item of the list `hooks.<event>`, known by the name that `installed::hook_name` gives its command.
     Hook {
         event: &'static str,
         name: &'static str,

@@ -20,7 +20,7 @@ pub struct Claim {
 
 impl Claim {
     pub fn line(&self) -> String {
-        serde_json::json!(self).to_string().replace('@', "\\u0040")
+        super::prompt::line(&serde_json::json!(self))
     }
 
     fn fact(&self, sessions: &[Session], rank: usize) -> Option<Fact> {

@@ -81,8 +81,7 @@ fn codex(command: &mut Command, system: &Path, env: &Env) {
     let settings =
         ["web_search=disabled", "project_doc_max_bytes=0", "skills.include_instructions=false", "agents.enabled=false"];
     // MCP servers can be turned off only by name.
-    let config = files::load_text(&hosts::home(env, Tool::Codex).join("config.toml")).ok().flatten().unwrap_or_default();
-    let config: toml_edit::DocumentMut = config.parse().unwrap_or_default();
+    let config = hosts::codex_config(env);
     let servers =
         config.get("mcp_servers").and_then(toml_edit::Item::as_table_like).into_iter().flat_map(|servers| servers.iter());
     let off = features

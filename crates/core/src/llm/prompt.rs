@@ -30,6 +30,11 @@ pub fn reduce(claims: &str, focus: &str) -> String {
     framed("Below are facts from coding sessions, oldest first. Merge them, keeping each one's cite and quote.", claims, focus)
 }
 
+/// JSON's own escape keeps a client from reading `@name` as a file to attach.
+pub fn line(value: &serde_json::Value) -> String {
+    value.to_string().replace('@', "\\u0040")
+}
+
 pub fn transcript(session: &Session) -> impl Iterator<Item = String> {
     let source = session.meta.short_id();
     let tells = |event: &&Event| {
@@ -42,10 +47,7 @@ pub fn transcript(session: &Session) -> impl Iterator<Item = String> {
         } else {
             5000
         });
-        // JSON's own escape keeps a client from reading `@name` as a file to attach.
-        json!({ "cite": format!("{source}:{}", event.line), "from": event.body.speaker(), "text": text })
-            .to_string()
-            .replace('@', "\\u0040")
+        line(&json!({ "cite": format!("{source}:{}", event.line), "from": event.body.speaker(), "text": text }))
     })
 }
 

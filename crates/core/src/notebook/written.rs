@@ -31,8 +31,18 @@ pub enum Author {
     Other,
 }
 
-const SEALS: [(Author, &str); 3] =
-    [(Author::Distiller, "distilled"), (Author::Summariser, "summarised"), (Author::Model, "written")];
+impl Author {
+    /// The last line of a note, which holds only as long as the rest is unchanged.
+    fn seal(self, body: &str) -> String {
+        let word = match self {
+            Self::Distiller => "distilled",
+            Self::Summariser => "summarised",
+            Self::Model => "written",
+            Self::Other => "edited",
+        };
+        format!("<!-- handoff {word} {} -->", digest(body.trim(), 12))
+    }
+}
 
 pub struct Written {
     pub text: String,
@@ -44,8 +54,8 @@ pub fn load(top: &Path) -> Result<Option<Written>> {
     let path = inside(top, FILE)?;
     let Some(text) = files::load_text(&path)? else { return Ok(None) };
     let (body, seal) = text.trim_end().rsplit_once('\n').unwrap_or_default();
-    let sealed = |(_, word): &&(Author, &str)| seal == format!("<!-- handoff {word} {} -->", digest(body.trim(), 12));
-    let author = SEALS.iter().find(sealed).map_or(Author::Other, |(author, _)| *author);
+    let ours = [Author::Distiller, Author::Summariser, Author::Model];
+    let author = ours.into_iter().find(|author| author.seal(body) == seal).unwrap_or(Author::Other);
     let at = path.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.try_into().ok()).unwrap_or_default();
     Ok(Some(Written { text, author, at }))
 }
@@ -58,7 +68,7 @@ pub fn earlier(top: &Path) -> Result<String> {
 pub fn save(project: &Project, note: &Clean, author: Author) -> Result<()> {
     let top = &project.worktree;
     let old = load(top)?;
-    if old.is_some() && project.git_dir.is_some() && crate::git::is_tracked(top, FILE) {
+    if old.is_some() && crate::git::is_tracked(top, FILE) {
         refuse!("{FILE} is tracked by git, so it is left as it is; `git rm --cached {FILE}` lets handoff write it");
     }
     if let Some(old) = old.filter(|old| matches!(old.author, Author::Other | Author::Model)) {
@@ -71,7 +81,7 @@ pub fn save(project: &Project, note: &Clean, author: Author) -> Result<()> {
         // In a sandbox `.git` is read-only.
         files::write(&inside(top, ".claude/.gitignore")?, b"/.gitignore\n/HANDOFF.md*\n", files::Kind::Document)?;
     }
-    let seal = format!("<!-- handoff {} {} -->", SEALS[author as usize].1, digest(note.trim(), 12));
+    let seal = author.seal(note);
     files::write(&inside(top, FILE)?, format!("{}\n\n{seal}\n", note.trim()).as_bytes(), files::Kind::Document)
 }
 

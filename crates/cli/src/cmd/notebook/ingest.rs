@@ -89,7 +89,8 @@ fn given(args: &Args, env: &Env) -> Result<(Vec<Session>, Option<Clean>)> {
     };
     text.iter().try_for_each(|text| sources::read_text(text, &Options::default(), &mut |session| found.push(session)))?;
     let newest = found.into_iter().max_by_key(|session| session.as_ref().ok().map(|session| session.meta.ended));
-    let session = newest.unwrap_or(Err(handoff_core::Error::Empty))?;
+    let mut session = newest.unwrap_or(Err(handoff_core::Error::Empty))?;
+    handoff_core::memory::scrub(env, &mut session)?;
     let paste = match &args.file {
         _ if session.meta.tool != Tool::Paste => None,
         Some(file) => Some(super::text_of(file)?),
