@@ -114,6 +114,12 @@ pub struct Json {
     pub json: bool,
 }
 
+/// A tool that runs on this machine, and so has hooks and a store.
+pub fn local_tool(typed: &str) -> Result<Tool, String> {
+    let tool = typed.parse().ok().filter(|tool| Tool::LOCAL.contains(tool));
+    tool.ok_or_else(|| format!("choose from {}", Tool::LOCAL.map(Tool::id).join(", ")))
+}
+
 /// A tool that a note can be for: `None` is `generic`.
 #[derive(Clone, Copy)]
 pub struct Target(pub Option<Tool>);

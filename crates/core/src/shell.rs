@@ -181,6 +181,12 @@ pub fn essence(command: &str) -> String {
     stages.into_iter().map(words).collect::<Vec<_>>().join(" && ")
 }
 
+/// What a command runs, by the first two words of each stage that is no mere filter: `git push`.
+pub fn doings(command: &str) -> Vec<String> {
+    let stages = stages(command).into_iter().filter(|stage| !ONLOOKERS.contains(&program(stage).as_str()));
+    stages.map(|stage| format!("{} {}", program(stage), stage.split(' ').nth(1).unwrap_or_default())).collect()
+}
+
 /// Files that a command writes by redirection, `tee` or `sed -i`.
 pub fn written_files(command: &str) -> Vec<String> {
     if !crate::text::contains_any(command, &["sed -i", "cat >", "cat <<", "tee ", "perl -pi", "perl -i"]) {

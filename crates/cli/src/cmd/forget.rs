@@ -1,21 +1,26 @@
 //! `handoff forget`.
 
 use anyhow::{Result, ensure};
+use handoff_core::fact::Fact;
 use handoff_core::memory::{Library, brief};
 use handoff_core::notebook::written;
 use handoff_core::redact::Clean;
+use handoff_core::session::Outline;
 use handoff_core::{Env, llm, text::count};
 
 use crate::select::{self, Scope};
 use crate::system::{picker, print, tell};
 
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(
+    override_usage = "handoff forget <ID>...\n       handoff forget --project [--undo]",
+    after_help = "\
 Examples:
   handoff forget f3a9c01d     A fact, by the id that `handoff brief` shows
   handoff forget 7f3a9c:212   The fact with this citation
   handoff forget 7f3a9c       A whole session
-  handoff forget --project    Everything, and stop reading this project")]
+  handoff forget --project    Everything, and stop reading this project"
+)]
 pub struct Args {
     /// A fact's id or citation, or a session's id
     #[arg(value_name = "ID", required_unless_present = "project", conflicts_with = "project")]
@@ -46,21 +51,36 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
         };
         print(format_args!("{} {done}\n", library.project.root.display()))?;
     }
-    let forgotten = args.ids.iter().try_for_each(|id| print(forget(&mut library, id, env)? + "\n"));
-    if !args.undo && (forgotten.is_ok() || args.ids.len() > 1) {
+    // There is no undoing it, so one mistyped id stops all of them.
+    let named: Vec<Named> = args.ids.iter().map(|id| name(&library, id)).collect::<Result<_>>()?;
+    let forgotten = named.into_iter().try_for_each(|named| print(forget(&mut library, named, env)? + "\n"));
+    if !args.undo {
         drop_copies(&library, &sessions, env)?;
     }
     forgotten
 }
 
-fn forget(library: &mut Library, id: &str, env: &Env) -> Result<String> {
+enum Named {
+    Fact(Fact),
+    Session(Box<Outline>),
+}
+
+fn name(library: &Library, id: &str) -> Result<Named> {
     if let Some(fact) = select::fact(library, id)? {
-        return Ok(format!("forgot {}: {}", count(library.forget_fact(&fact, env.now)?, "mention"), fact.text()));
+        return Ok(Named::Fact(fact));
     }
-    ensure!(id.len() >= 4, "{id} is too short to be an id");
-    let outline = select::session(std::slice::from_ref(library), &Scope::default(), id)?.outline.clone();
-    library.forget_sessions(vec![outline.meta.id.to_string()])?;
-    Ok(format!("forgot the session {}: {}", outline.meta.short_id(), outline.label()))
+    ensure!(id.len() >= 4, "{id} is too short to be an id; a citation is written SESSION:LINE");
+    Ok(Named::Session(select::session(std::slice::from_ref(library), &Scope::default(), id)?.outline.clone().into()))
+}
+
+fn forget(library: &mut Library, named: Named, env: &Env) -> Result<String> {
+    match named {
+        Named::Fact(fact) => Ok(format!("forgot {}: {}", count(library.forget_fact(&fact, env.now)?, "mention"), fact.text())),
+        Named::Session(outline) => {
+            library.forget_sessions(vec![outline.meta.id.to_string()])?;
+            Ok(format!("forgot the session {}: {}", outline.meta.short_id(), outline.label()))
+        }
+    }
 }
 
 /// Whatever we made from the memory may repeat what is now forgotten.

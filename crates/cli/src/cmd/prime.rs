@@ -61,7 +61,8 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
         if args.subagent { (Reader::Subagent, Started::default()) } else { (Reader::Newcomer(""), Started::at(&env.project())) };
     let mut note = note(&library(env), env, reader, room, git);
     if note.facts.is_empty() {
-        tell("there is nothing to hand over yet: this project has no session and no notebook entry");
+        let missing = if args.subagent { "no rule and no dead end" } else { "no session and no notebook entry" };
+        tell(format_args!("there is nothing to hand over yet: this project has {missing}"));
     }
     if is_short {
         let mut logged = [0, 0];

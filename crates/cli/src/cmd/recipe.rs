@@ -6,19 +6,25 @@ use handoff_core::hosts::wiring::Options;
 use handoff_core::session::Tool;
 
 use super::setup;
-use crate::args::Target;
+use crate::args::{Target, Usage};
 use crate::system::print;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// claude-code, claude-desktop, codex, gemini, cursor, opencode or copilot
     #[arg(long)]
-    tool: Target,
+    tool: Option<Target>,
 }
 
 pub fn run(args: &Args, is_undo: bool, env: &Env) -> Result<()> {
+    let Some(Target(tool)) = args.tool else {
+        let undo = if is_undo { " --undo" } else { "" };
+        return Err(
+            Usage(format!("this prints the steps for one --tool; `handoff setup{undo}` takes them for every tool")).into()
+        );
+    };
     let options = Options { program: setup::program(env, "handoff", false)?, ..Options::default() };
-    let Some(tool) = args.tool.0.filter(|tool| Tool::LOCAL.contains(tool)) else {
+    let Some(tool) = tool.filter(|tool| Tool::LOCAL.contains(tool)) else {
         let entry = serde_json::json!({ "mcpServers": { "handoff": { "command": options.program, "args": ["mcp"] } } });
         return print(match is_undo {
             true => "Remove the entry \"handoff\" from \"mcpServers\" in the app's settings (claude_desktop_config.json for Claude Desktop).\n".into(),

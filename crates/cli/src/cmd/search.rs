@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(required = true)]
     pub query: Vec<String>,
     /// At most this many hits
-    #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 20, value_parser = crate::config::amount)]
     pub limit: usize,
     /// Match letter case
     #[arg(long)]

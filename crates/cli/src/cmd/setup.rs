@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     /// Only this tool, installed or not (repeatable)
-    #[arg(long, value_delimiter = ',')]
+    #[arg(long, value_delimiter = ',', value_parser = crate::args::local_tool)]
     tool: Vec<Tool>,
     /// Wire up this project alone, in its own settings files
     #[arg(long)]
@@ -63,7 +63,6 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
         !tools.is_empty(),
         "found none of Claude Code, Codex, Gemini CLI, Cursor, OpenCode and Copilot CLI; name one with --tool"
     );
-    ensure!(tools.iter().all(|tool| Tool::LOCAL.contains(tool)), "only tools that run on this machine have hooks");
     let mut options = Options {
         program: program(env, "handoff", args.project)?,
         project: args.project.then(|| env.project().worktree),
@@ -78,7 +77,7 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
         options.no_statusline =
             !picker::confirm("Warn in Claude Code's status line before a limit? A line that you have keeps running.", true)?;
     }
-    let (mut edits, mut refused) = (Vec::new(), 0);
+    let (mut edits, mut steps, mut refused) = (Vec::new(), Vec::new(), 0);
     for tool in &tools {
         let mut wires = options.with_earlier(env, *tool).wires(env, *tool);
         if *tool == Tool::ClaudeCode && !args.undo && hosts::installed::has_plugin(env) {
@@ -93,6 +92,7 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
             print(format_args!("{}{}\n", tool.name(), if planned.is_empty() { ": nothing to change" } else { "" }))?;
         }
         planned.iter().try_for_each(|(edit, what)| print(describe(edit, what, args.dry_run)))?;
+        steps.extend(trust::step(*tool).filter(|_| !planned.is_empty()));
         edits.extend(planned.into_iter().map(|(edit, _)| edit));
     }
     if !args.dry_run && !edits.is_empty() {
@@ -109,10 +109,7 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
         (true, _) if edits.is_empty() => print("nothing to undo\n")?,
         (true, false) => print(format_args!("What handoff remembers is still in {}\n", env.data_dir().display()))?,
         (false, false) => {
-            tools
-                .iter()
-                .filter_map(|tool| trust::step(*tool))
-                .try_for_each(|step| print(format_args!("Left to you: {step}.\n")))?;
+            steps.iter().try_for_each(|step| print(format_args!("Left to you: {step}.\n")))?;
             print("New sessions now get the note. `handoff doctor` checks it, and `handoff setup --undo` takes it out.\n")?;
         }
         _ => {}

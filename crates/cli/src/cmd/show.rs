@@ -14,7 +14,7 @@ use crate::system::print;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A citation such as 7f3a9c:212, or FILE:212. With no number, the whole conversation
+    /// A citation such as 7f3a9c:212, FILE:212, or a fact's id. With no number, the whole conversation
     #[arg(value_name = "ID[:N]")]
     pub citation: String,
     /// How many messages to show on each side
@@ -61,6 +61,9 @@ pub fn render(args: &Args, env: &Env) -> Result<String> {
         let text = page(id, line, env)?;
         return Ok(if args.json { format!("{:#}\n", json!({ "citation": format!("{id}:{line}"), "text": text })) } else { text });
     }
+    let is_fact_id = line.is_none() && id.len() == 8 && id.starts_with('f');
+    let fact = if is_fact_id { select::fact(&select::library(env), id)? } else { None };
+    let (id, line) = fact.as_ref().map_or((id, line), |fact| (&fact.source, Some(fact.line())));
     let session = find(id, &args.scope, env)?;
     let events = session.around(line, args.context)?;
     let source = session.meta.short_id();

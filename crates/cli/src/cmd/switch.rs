@@ -72,8 +72,9 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
             copied
         }
         (None, None) => {
+            tell(format_args!("{} is not on PATH, so the note is copied instead", tool.name()));
             copy(&note, &project, env).unwrap_or_else(|error| tell(format_args!("{error:#}")));
-            bail!("{} is not on PATH, so it was not started", tool.name())
+            bail!("{} was not started", tool.name())
         }
     }
 }

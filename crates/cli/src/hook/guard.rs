@@ -6,7 +6,7 @@ use handoff_core::hosts::protocol::Reply;
 use handoff_core::hosts::quota::Limit;
 use handoff_core::hosts::visit::Visit;
 use handoff_core::note::item;
-use handoff_core::session::{Action, Tool};
+use handoff_core::session::{Action, Call, Tool};
 
 use super::Hook;
 
@@ -39,21 +39,20 @@ pub fn before(hook: &Hook) -> Reply {
     if !hook.payload.hears_before_calls() {
         return Reply::default();
     }
-    warned(hook, hint(hook, "about this file", guard.about_edit(&call, &hook.payload.input().to_string())))
+    warned(hook, about_edit(hook, &guard, &call))
 }
 
 pub fn after(hook: &Hook) -> Reply {
-    let call = hook.payload.call();
-    let found = match guard(hook) {
-        Some(guard) if call.action == Action::Edit => {
-            hint(hook, "about this file", guard.about_edit(&call, &hook.payload.input().to_string()))
-        }
-        Some(guard) => {
-            hint(hook, "this error was seen here before", hook.payload.failure().and_then(|failure| guard.remedy(&failure)))
-        }
-        None => None,
-    };
+    let found = guard(hook).and_then(|guard| match hook.payload.call() {
+        call if call.action == Action::Edit => about_edit(hook, &guard, &call),
+        call => hint(hook, "this error was seen here before", guard.remedy(&call, &hook.payload.failure()?)),
+    });
     warned(hook, found)
+}
+
+fn about_edit(hook: &Hook, guard: &Guard, call: &Call) -> Option<String> {
+    call.changes.first()?;
+    hint(hook, "about this file", guard.about_edit(call, &hook.payload.input().to_string()))
 }
 
 pub fn prompt(hook: &Hook) -> Reply {

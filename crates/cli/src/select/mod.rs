@@ -93,6 +93,9 @@ impl Scope {
         if !self.any && self.project.is_empty() && handoff_core::memory::is_excluded(env, &env.project()) {
             return anyhow!("this project is excluded; `handoff forget --project --undo` reads it again");
         }
+        if let Some(tool) = self.from.filter(|tool| !Tool::LOCAL.contains(tool)) {
+            return anyhow!("{} has no store on this machine; name its file, as in `handoff export FILE`", tool.name());
+        }
         let tools = Tool::LOCAL.into_iter().filter(|tool| self.allows(*tool));
         let places: String = tools
             .flat_map(|tool| {
@@ -180,8 +183,8 @@ impl Filter {
 /// Whether an argument names a file, or standard input or the clipboard, rather than a session.
 pub fn is_source(word: &str) -> bool {
     let extension = Path::new(word).extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_lowercase();
-    let is_file_name =
-        ["jsonl", "json", "zip", "zst", "txt", "db", "vscdb"].contains(&extension.as_str()) || Path::new(word).is_absolute();
+    let is_file_name = ["jsonl", "json", "zip", "zst", "txt", "md", "db", "vscdb"].contains(&extension.as_str())
+        || Path::new(word).is_absolute();
     ["-", "clipboard"].contains(&word)
         || is_file_name
         || Path::new(word).is_file()

@@ -166,3 +166,74 @@ fn what_failed_and_what_was_chosen_get_their_own_headings() {
     let note = World::new().note(&Chat::default().user("Export the orders.").edit("a.py", "one", "two").agent(said));
     assert!(section(&note, "Dead ends").contains("by hand") && !section(&note, "Dead ends").contains("csv.writer"), "{note}");
 }
+
+#[test]
+fn a_decision_that_the_user_turns_down_gives_way_to_their_words() {
+    let chat = Chat::default()
+        .user("Fix the CSV importer.")
+        .agent("I will go with pandas for parsing because it handles encodings.")
+        .user("no pandas, stdlib only")
+        .agent("Understood.")
+        .user("How do we store amounts?")
+        .agent("I decided to store amounts as floats because it is simplest.");
+    assert!(section(&note(chat.clone()), "Decisions made").contains("as floats"));
+    let note = note(chat.user("scratch that. Use integer cents, floats gave us rounding bugs").agent("Amounts are in cents."));
+    let corrections = section(&note, "Corrections");
+    assert!(corrections.contains("stdlib only") && corrections.contains("integer cents"), "{note}");
+    assert_eq!(section(&note, "Decisions made"), "");
+}
+
+#[test]
+fn leave_lifts_a_rule_only_in_the_rules_own_words() {
+    let chat = Chat::about("Fix the total.").user("Never push to main directly.").agent("Noted.");
+    let holds = |said: &str| section(&note(chat.clone().user(said).agent("Noted.")), "Corrections").contains("Never push");
+    assert!(!holds("You can push to main now."));
+    assert!(holds("You can read the main loop for ideas.") && holds("You can push the branch, but not to main."));
+}
+
+#[test]
+fn an_undone_edit_has_its_reason_wherever_that_stands() {
+    let tried = Chat::default().user("Fix the upload.").edit("api.js", "return fetch(url);", "return retry(url);");
+    let undone = |chat: Chat| chat.edit("api.js", "return retry(url);", "return fetch(url);");
+    let said_after = note(undone(tried.clone()).agent("Retrying didn't help, so I backed it out."));
+    assert!(section(&said_after, "Dead ends").contains("`return retry(url);` [abc123:2]. Retrying didn't help"), "{said_after}");
+    let unsaid = note(undone(tried.clone().run("npm test").result("FAIL upload.test.js", true)));
+    assert!(section(&unsaid, "Dead ends").contains("after a failure of `npm test`: `FAIL upload.test.js`"), "{unsaid}");
+    assert_eq!(section(&note(undone(tried)), "Dead ends"), "");
+    let probe = Chat::default().user("Fix the upload.").edit("api.js", "send();", "console.log(body);\nsend();");
+    let probe =
+        probe.run("npm test").result("FAIL upload.test.js", true).edit("api.js", "console.log(body);\nsend();", "send();");
+    assert_eq!(section(&note(probe), "Dead ends"), "");
+}
+
+#[test]
+fn a_plain_verdict_is_a_dead_end_and_names_what_it_is_about() {
+    let tried = Chat::default().user("Fix the importer.").edit("read.py", "open(path)", "open(path, encoding='ascii')");
+    for (said, expected) in [
+        ("Der Ansatz mit dem Zeichensatz hat nicht funktioniert.", "Der Ansatz"),
+        ("I tried the ascii codec but it silently drops rows, so I backed it out.", "ascii codec"),
+        ("That didn't work, it drops umlauts from the names.", "Tried in read.py: `open(path, encoding='ascii')`"),
+    ] {
+        let note = note(tried.clone().agent(said));
+        assert!(section(&note, "Dead ends").contains(expected), "{note}");
+    }
+}
+
+#[test]
+fn open_work_outlasts_a_goodbye() {
+    let chat = Chat::default()
+        .user("Fix the importer.")
+        .agent("The header is parsed. Still to do: the date parser, and a README section.");
+    let note = note(chat.user("thanks, that's all for today").agent("Bye."));
+    assert!(section(&note, "Next steps").contains("the date parser") && !section(&note, "Summary").contains("thanks"), "{note}");
+}
+
+#[test]
+fn a_request_is_taken_from_around_its_paste_and_an_apps_event_is_none() {
+    let log: String = (0..20).map(|n| format!("[{n}/20] sync /var/tmp/job-{n}.txt: Command failed.\n")).collect();
+    let chat =
+        Chat::about("Fix the sync.").user("<ci-monitor-event>Fix the failing lint check.</ci-monitor-event>").agent("Fixed.");
+    let note = note(chat.user(&format!("I removed the key from my shell.\n\n{log}\nwhy is it still the same?")));
+    let summary = section(&note, "Summary");
+    assert!(summary.contains("removed the key") && summary.contains("still the same?") && !summary.contains("lint"), "{note}");
+}

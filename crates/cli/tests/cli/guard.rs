@@ -119,3 +119,29 @@ fn neither_a_mentioned_test_nor_the_logged_fix_is_a_repeat() {
     assert_eq!(["npm test", "npm run db:reset && npm run migrate"].map(|command| denial(&world, shell("1", command))), ["", ""]);
     assert_ne!(denial(&world, shell("1", "npm run migrate")), "");
 }
+
+#[test]
+fn a_script_is_the_same_by_any_path_or_shell() {
+    let world = World::new();
+    world.ok(&["attempt", "./migrate.sh --force", "--error", "drops the users table"]);
+    for command in ["bash ./migrate.sh --force", "sh migrate.sh --force", "\"/srv/shop/migrate.sh\" --force"] {
+        assert_ne!(denial(&world, shell(command, command)), "", "{command}");
+    }
+    assert_eq!(denial(&world, shell("1", "bash -n migrate.sh --force")), "");
+}
+
+#[test]
+fn a_wrong_flag_brings_the_right_one_but_a_narrower_test_is_no_fix() {
+    let world = World::new();
+    let (usage, red) = ("Exit code 1\nunknown flag: --stat\n\nUsage: gh pr diff\n  --patch\n  --web", "--- FAIL: TestCartTotal");
+    let chat = Chat::about("Review it.").run("gh pr diff 88 --stat").result(usage, true).run("gh pr diff 88 --name-only");
+    let chat = chat.result("a.go", false).run("go test -race -v ./...").result(red, true).run("go test -race -v ./api");
+    world.store("aaa111", 1, &chat.result("ok", false));
+    let hint = |command: &str, error: &str| {
+        let mut payload = shell(command, command);
+        payload["error"] = error.into();
+        world.context("post-tool", payload)
+    };
+    assert!(hint("gh pr diff 104 --stat", &usage.replace("--web", "--color")).contains("`gh pr diff 88 --name-only`"));
+    assert_eq!([hint("docker ps --stat", "unknown flag: --stat"), hint("go test -race -v ./...", red)], ["", ""]);
+}

@@ -235,3 +235,55 @@ fn a_record_of_format_1_opens_whole() {
     let example = format!("{}/../../examples/session.jsonl", env!("CARGO_MANIFEST_DIR"));
     assert_eq!(world.ok(&["show", "7f3a9c:20", "-C", "99"]), world.ok(&["show", &format!("{example}:20"), "-C", "99"]));
 }
+
+#[test]
+fn a_rule_lifted_in_a_later_session_is_neither_a_rule_nor_the_goal() {
+    let world = World::new();
+    world.store("aaa111", 5, &Chat::about("Add login.").user("Never push to main directly.").agent("Noted."));
+    let lifted = "Actually pushing to main is fine now, we removed branch protection. Forget that rule.";
+    world.store("bbb222", 1, &Chat::default().user(lifted).agent("Noted.").user("Add logout.").agent("Logout is added."));
+    let note = world.ok(&[]);
+    assert!(!note.contains("Never push") && note.contains("- Goal: \"Add logout.\""), "{note}");
+}
+
+#[test]
+fn a_request_that_a_later_session_took_up_is_no_longer_unanswered() {
+    let world = World::new();
+    world.store("aaa111", 5, &Chat::about("Add login.").user("Now write the date parser."));
+    world.store("bbb222", 1, &Chat::about("go on").user("continue").agent("The parser reads ISO dates."));
+    let note = world.ok(&[]);
+    assert!(note.contains("Carried on from: \"Now write the date parser.\"") && !note.contains("not answered"), "{note}");
+}
+
+#[test]
+fn one_mistyped_id_forgets_nothing() {
+    let world = World::new();
+    world.store("abc123", 0, &with_rule("Add login."));
+    assert!(world.fails(&["forget", "abc123", "5"]).contains("SESSION:LINE"));
+    assert!(world.ok(&[]).contains(RULE));
+}
+
+#[test]
+fn a_kept_rule_is_still_the_users_own_and_its_id_opens_it() {
+    let world = World::new();
+    world.store("abc123", 0, &with_rule("Add login."));
+    world.ok(&["keep", "abc123:5", "abc123:1"]);
+    let note = world.ok(&[]);
+    assert!(note.contains(&format!("{RULE}\" [abc123:5]")) && note.matches(RULE).count() == 1, "{note}");
+    assert!(world.read("shop/.handoff/references.md").contains("- \"Add login.\""));
+    let brief = world.ok(&["brief"]);
+    let id = &brief.split_once("[abc123:1] (").unwrap().1[..8];
+    assert_eq!(world.ok(&["show", id]), world.ok(&["show", "abc123:1"]));
+}
+
+#[test]
+fn a_scripted_run_that_only_goes_on_keeps_the_task_of_the_one_before() {
+    let world = World::new();
+    for (id, age, request) in [("aaa111", 3, "Find out why the checkout hangs."), ("bbb222", 1, "go on")] {
+        let path = world.store(id, age, &Chat::about(request));
+        let scripted = fs::read_to_string(&path).unwrap().replace("\"uuid\"", "\"entrypoint\":\"sdk-cli\",\"uuid\"");
+        fs::write(&path, scripted).unwrap();
+    }
+    let note = world.ok(&[]);
+    assert!(note.contains("- Goal: \"Find out why the checkout hangs.\""), "{note}");
+}

@@ -22,6 +22,10 @@ struct Usage {
 pub struct Setting {
     pub turns_after: u32,
     pub edits_after: u32,
+    pub calls_after: u32,
+    /// What is still to come in its own turn.
+    turn_calls_after: u32,
+    turn_edits_after: u32,
     messages_after: u32,
     pub turn_edits: u32,
     calls_before: u32,
@@ -90,6 +94,17 @@ impl<'a> Context<'a> {
         put("report", passage.source == Source::Report);
         put("plan", passage.source == Source::Plan);
         put("compaction", passage.source == Source::Compaction);
+        // Only then is a summary all that is left of what it tells.
+        put("opening_summary", passage.source == Source::Compaction && passage.event == self.passages[0].event);
+        put("first_report", passage.source == Source::Report && setting.prompt.is_none_or(|prompt| prompt == 0));
+        put("last_report", passage.source == Source::Report && setting.turns_after == 0);
+        put(
+            "precedes_edit",
+            self.events
+                .get(passage.event as usize + 1)
+                .and_then(|next| next.body.call())
+                .is_some_and(|call| !call.changes.is_empty()),
+        );
         put("notice", passage.source == Source::Notice);
         put("commit", passage.source == Source::Commit);
         put("opens_message", passage.index == 0);
@@ -138,6 +153,8 @@ impl<'a> Context<'a> {
         put("symbols", (symbols as f32 * 10.0 / passage.text.len() as f32).min(2.0));
         put("turn_edits", 1.0 - fade(setting.turn_edits, 3.0));
         put("work_before", 1.0 - fade(setting.calls_before, 8.0));
+        put("work_after", 1.0 - fade(setting.turn_calls_after, 8.0));
+        put("turn_edits_after", 1.0 - fade(setting.turn_edits_after, 3.0));
         put("session_length", (self.passages.len() as f32 / 200.0).ln().clamp(-1.5, 1.5));
     }
 
@@ -194,13 +211,23 @@ fn settings(events: &[Event], passages: &[Passage]) -> Vec<Setting> {
     }
     let mut later = Setting::default();
     for ((event, opening), setting) in events.iter().zip(opening).zip(&mut settings).rev() {
-        let Setting { turns_after, edits_after, messages_after, next_prompt, next_reply, .. } = later;
-        *setting = Setting { turns_after, edits_after, messages_after, next_prompt, next_reply, ..*setting };
-        later.edits_after += edits(event);
+        let Setting { turn_edits, calls_before, after_failure, after_stop, prompt, .. } = *setting;
+        *setting = Setting { turn_edits, calls_before, after_failure, after_stop, prompt, ..later };
+        let calls = u32::from(event.body.call().is_some());
+        (later.calls_after, later.turn_calls_after) = (later.calls_after + calls, later.turn_calls_after + calls);
+        (later.edits_after, later.turn_edits_after) = (later.edits_after + edits(event), later.turn_edits_after + edits(event));
         later.messages_after += u32::from(opening.is_some());
         match event.body {
-            Body::Prompt(_) => (later.turns_after, later.next_prompt) = (turns_after + 1, opening),
-            Body::Reply(_) => later.next_reply = opening.or(next_reply),
+            Body::Prompt(_) => {
+                later = Setting {
+                    turns_after: later.turns_after + 1,
+                    next_prompt: opening,
+                    turn_calls_after: 0,
+                    turn_edits_after: 0,
+                    ..later
+                }
+            }
+            Body::Reply(_) => later.next_reply = opening.or(later.next_reply),
             _ => {}
         }
     }

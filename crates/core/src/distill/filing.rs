@@ -1,15 +1,17 @@
-//! Deciding each passage's heading. A wrong label is worse than none, so a heading needs both a
-//! cue and a good score, and what a later passage overturns loses it.
+//! Putting passages under their headings, where the later statement wins.
 
-use super::features::{Context, Setting};
+use super::features::Context;
+use super::heading::{kind, lifts};
 use super::model::Scores;
-use super::passages::{Passage, Source, sentences, weight};
+use super::passages::{Passage, Source};
 use super::words::{self, Cue, Term, shared};
 use crate::fact::{Fact, Kind, Quote, Voice};
-use crate::session::Body;
 
 /// How far back a retraction or a reversal is looked for, in passages.
 const REACH: usize = 400;
+
+/// What having a heading adds to a fact's worth.
+const FILED: f32 = 0.03;
 
 pub struct Candidate {
     pub fact: Fact,
@@ -76,8 +78,16 @@ impl<'a> Board<'a> {
             };
             let kinds = &self.kinds;
             let mut overturned = Vec::new();
-            if by_user && later.cues.has(Cue::Lifted) {
-                overturned.push((likest(&mut earlier().filter(|earlier| kinds[*earlier] == Some(Kind::Rule)), 0.08), None));
+            if by_user && later.cues.any(&[Cue::Lifted, Cue::Allows]) {
+                let is_lifted = |rule: &usize| lifts(later.cues, &later.terms, &passages[*rule].terms);
+                let mut rules = earlier().filter(|earlier| kinds[*earlier] == Some(Kind::Rule)).filter(is_lifted);
+                overturned.push((likest(&mut rules, 0.08), None));
+            }
+            // An objection is to what was just said, so one telling word in common is enough.
+            if by_user && later.cues.any(&[Cue::Pushback, Cue::Undone]) && kinds[index] != Some(Kind::Conversation) {
+                let turn = earlier().rev().take_while(|earlier| passages[*earlier].source != Source::User);
+                let decision = likest(&mut turn.filter(|earlier| kinds[*earlier] == Some(Kind::Decision)), 0.05);
+                overturned.push((decision, Some(Kind::Conversation)));
             }
             if matches!(later.source, Source::Report | Source::Aside) && later.cues.has(Cue::Retract) {
                 let is_claim = |claim: &Passage| {
@@ -106,14 +116,27 @@ impl<'a> Board<'a> {
         }
     }
 
-    /// A filed passage that points back ("That fails because…") takes the one before it along.
+    /// A filed passage that points back ("That fails because…") takes along what it points to.
     fn join_antecedents(&mut self) {
-        for (index, _) in self.context.passages.iter().enumerate().filter(|(_, passage)| passage.leans && passage.index > 0) {
-            if let (Some(kind @ (Kind::DeadEnd | Kind::Decision)), Some(Kind::Conversation | Kind::Summary)) =
-                (self.kinds[index], self.kinds[index - 1])
-            {
-                let quotes = vec![self.take("", index - 1), self.take(" … ", index)];
-                self.add(kind, self.scores[index].worth() + self.scores[index - 1].worth(), quotes);
+        for (index, passage) in self.context.passages.iter().enumerate().filter(|(_, passage)| passage.leans) {
+            let (before, worth) = (index.saturating_sub(1), self.scores[index].worth());
+            match (self.kinds[index], self.kinds[before]) {
+                (Some(kind @ (Kind::DeadEnd | Kind::Decision)), Some(Kind::Conversation | Kind::Summary))
+                    if passage.index > 0 =>
+                {
+                    let quotes = vec![self.take("", before), self.take(" … ", index)];
+                    self.add(kind, worth + self.scores[before].worth(), quotes);
+                }
+                (Some(Kind::DeadEnd), _) if passage.index == 0 => {
+                    match super::setbacks::last_try(&self.context.events[..passage.event as usize]) {
+                        Some(mut quotes) => {
+                            quotes.push(self.take(". ", index));
+                            self.add(Kind::DeadEnd, worth + FILED, quotes);
+                        }
+                        None => self.kinds[index] = Some(Kind::Conversation),
+                    }
+                }
+                _ => {}
             }
         }
     }
@@ -136,136 +159,11 @@ impl<'a> Board<'a> {
             let value = match kind {
                 Kind::Rule => super::rank::RULE + scores.key,
                 Kind::Conversation | Kind::Summary => scores.worth(),
-                _ => scores.worth() + 0.03,
+                _ => scores.worth() + FILED,
             };
             let quote = self.take(lead, index);
             self.built.push(Candidate { fact: Fact::new(kind, value, vec![quote]), terms: passage.terms.clone() });
         }
         self.built
     }
-}
-
-fn kind(context: &Context, passage: &Passage, scores: &Scores) -> Kind {
-    match passage.source {
-        // There is nothing to correct before the agent has done anything.
-        Source::User if passage.event == context.passages[0].event && !states_rule(&passage.text) => Kind::Conversation,
-        Source::User => users_kind(passage, scores, matches!(context.events[passage.event as usize].body, Body::Feedback(_))),
-        Source::Report | Source::Aside | Source::Commit => {
-            agents_kind(passage, scores, &context.settings[passage.event as usize])
-        }
-        Source::Plan | Source::Compaction | Source::Notice => Kind::Conversation,
-    }
-}
-
-fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
-    // A long message is mostly pasted, and its imperatives are someone else's.
-    let is_own = passage.siblings <= 4;
-    let cues = passage.cues;
-    // People type few symbols and names, while review comments and logs are full of them.
-    let is_name = |word: &&str| {
-        word.contains(['/', '_', '(', '='])
-            || word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
-    };
-    let is_typed = is_own && passage.text.split(' ').filter(is_name).count() <= 2 && passage.terms.len() >= 2;
-    let objects = is_typed && cues.has(Cue::Pushback) && !cues.has(Cue::Unsure);
-    let is_statement = !passage.text.contains(['?', '？']);
-    // "Yes, and …" adds to the task, unless a "but" follows.
-    let insists = is_typed
-        && is_statement
-        && passage.siblings == 1
-        && !cues.has(Cue::Maybe)
-        && (cues.has(Cue::Contrast) || !cues.has(Cue::Approve));
-    let gives_reason =
-        !cues.has(Cue::Unsure) && (passage.terms.len() >= 2 || cues.any(&[Cue::Pushback, Cue::Prefer, Cue::Choice]));
-    match () {
-        () if is_own && states_rule(&passage.text) => Kind::Rule,
-        () if is_feedback && passage.siblings <= 2 && gives_reason && !passage.text.ends_with(['?', '？']) => Kind::Correction,
-        () if objects && is_statement && (scores.correction >= 0.3 || cues.has(Cue::Choice)) => Kind::Correction,
-        () if objects && scores.correction >= 0.7 && (is_statement || cues.any(&[Cue::Prefer, Cue::Choice])) => Kind::Correction,
-        () if insists && scores.correction >= 0.55 && cues.any(&[Cue::Prefer, Cue::Choice, Cue::Undone, Cue::Contrast]) => {
-            Kind::Correction
-        }
-        () => Kind::Conversation,
-    }
-}
-
-fn agents_kind(passage: &Passage, scores: &Scores, setting: &Setting) -> Kind {
-    let cues = passage.cues;
-    let is_question = passage.text.ends_with(['?', '？']);
-    let is_open = setting.edits_after == 0
-        && passage.source == Source::Report
-        && !cues.any(&[Cue::Done, Cue::Failed])
-        && !passage.terms.is_empty();
-    let names_next = cues.has(Cue::Next) || passage.heading.has(Cue::Next);
-    let is_put_off = names_next || cues.has(Cue::Deferred) || passage.heading.has(Cue::Deferred);
-    if is_open
-        && ((setting.turns_after == 0 && (names_next || (cues.has(Cue::Offer) && is_question)))
-            || (is_put_off && scores.next_step >= 0.3))
-    {
-        return Kind::NextStep;
-    }
-    // What is only weighed or offered has been neither chosen nor ruled out.
-    let is_settled =
-        !is_question && !passage.is_row && passage.terms.len() >= 3 && !cues.has(Cue::Offer) && !passage.heading.has(Cue::Maybe);
-    let is_setback = cues.has(Cue::Failed) && cues.any(&[Cue::Tried, Cue::Undone, Cue::Retract])
-        || cues.has(Cue::Tried)
-            && cues.any(&[Cue::Undone, Cue::Obstacle, Cue::Retract])
-            && (cues.has(Cue::Contrast) || !cues.any(&[Cue::Fix, Cue::Done]))
-            && (!cues.has(Cue::Narration) || cues.any(&[Cue::Reason, Cue::Obstacle, Cue::Choice]));
-    let rules_out =
-        cues.has(Cue::Failed) && !cues.any(&[Cue::Fix, Cue::Done, Cue::Maybe]) && !passage.is_listed && passage.terms.len() >= 6;
-    // "X does not work: Y" names an approach and its reason.
-    let is_spelled_out =
-        ["not work: ", "n't work: ", "not work because", "n't work because"].iter().any(|verdict| passage.text.contains(verdict))
-            && !cues.any(&[Cue::Fix, Cue::Maybe, Cue::Cause])
-            && setting.turn_edits > 0;
-    // A bare entry in a list of changes is work done, not a choice made.
-    let is_routine =
-        cues.has(Cue::Routine) || (passage.is_listed && !cues.any(&[Cue::Reason, Cue::Decided]) && scores.decision < 0.6);
-    let has_grounds = cues.any(&[Cue::Reason, Cue::Choice]);
-    let is_chosen = (cues.has(Cue::Decided) && has_grounds && scores.decision >= 0.1)
-        || (cues.has(Cue::Choice) && scores.decision >= if cues.any(&[Cue::Reason, Cue::Fix, Cue::Done]) { 0.4 } else { 0.55 });
-    match () {
-        () if !is_settled => Kind::Conversation,
-        () if passage.source != Source::Commit
-            && ((is_setback && scores.dead_end >= 0.08) || (rules_out && scores.dead_end >= 0.15) || is_spelled_out) =>
-        {
-            Kind::DeadEnd
-        }
-        () if is_chosen
-            && !is_routine
-            && !cues.any(&[Cue::Maybe, Cue::Narration, Cue::Cause, Cue::Failed, Cue::Broken])
-            && scores.stale <= 0.2 =>
-        {
-            Kind::Decision
-        }
-        () if scores.state >= 0.1
-            && !cues.has(Cue::Next)
-            && setting.turns_after <= 4
-            && (setting.edits_after == 0 || cues.has(Cue::Shipped))
-            && passage.source != Source::Commit =>
-        {
-            Kind::Summary
-        }
-
-        () => Kind::Conversation,
-    }
-}
-
-/// Whether one of a text's sentences is an order meant to last.
-pub fn states_rule(text: &str) -> bool {
-    sentences(text).any(|sentence| {
-        let mut terms = Vec::new();
-        let cues = words::read(sentence, &mut terms);
-        // "Defined but never called" describes, where "but never call it" orders.
-        let describes = sentence
-            .split(" never ")
-            .skip(1)
-            .any(|rest| rest.split(' ').next().is_some_and(|verb| verb.ends_with("ed") || verb.ends_with("es")));
-        cues.has(Cue::Rule)
-            && !describes
-            && !cues.any(&[Cue::Unsure, Cue::Lifted])
-            && !sentence.ends_with(['?', '？'])
-            && terms.len() >= 2 - usize::from(weight(sentence) < 24)
-    })
 }

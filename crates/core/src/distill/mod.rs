@@ -3,17 +3,20 @@
 
 mod features;
 mod filing;
+mod heading;
 mod model;
 pub(crate) mod observe;
 mod passages;
 mod rank;
+pub(crate) mod setbacks;
 mod summary;
 pub(crate) mod words;
 
+pub(crate) use heading::lifts;
 pub use model::Model;
 pub(crate) use passages::sentences;
 pub(crate) use rank::{NEEDED, RULE};
-pub(crate) use summary::names_task;
+pub(crate) use summary::{names_task, taken_up};
 
 use crate::fact::Fact;
 use crate::session::{Ending, Session};
@@ -40,6 +43,7 @@ pub fn distill_with(session: &Session, model: &Model) -> Vec<Fact> {
     let scores: Vec<_> = (0..passages.len()).map(|index| model.score(&context, index)).collect();
     let mut board = filing::Board::new(&context, &scores);
     observe::add(&mut board);
+    setbacks::add(&mut board);
     summary::add(&mut board, session.ending());
     let mut facts = rank::rank(&context, board.finish());
     let source = session.meta.short_id();

@@ -1,14 +1,12 @@
-//! Facts that structure gives: what was refused, undone, answered, approved, left open and run.
+//! Facts that structure gives: what was refused, answered, approved, left open and run.
 
-use rustc_hash::FxHashMap;
-
-use super::filing::{Board, states_rule};
-use super::passages::{Passage, Source, weight};
+use super::filing::Board;
+use super::heading::states_rule;
+use super::passages::{Source, weight};
 use super::rank::{NEEDED, RULE};
 use super::words::{Cue, overlap};
 use crate::fact::{Kind, Quote, Voice};
-use crate::redact::Clean;
-use crate::session::{Action, Body, Call, Change, Event, Outcome, Status};
+use crate::session::{Action, Body, Call, Event, Outcome, Status};
 use crate::shell;
 
 pub(super) fn add(board: &mut Board) {
@@ -25,14 +23,10 @@ pub(super) fn add(board: &mut Board) {
                 let quotes = vec![asked, Quote::new(" The user answered: ", Voice::User, &answer.clip(300), event.line)];
                 board.add(if is_choice { Kind::Decision } else { Kind::Conversation }, 0.35, quotes);
             }
-            Body::Prompt(_) => {
-                approval(board, index);
-                failed_fix(board, index);
-            }
+            Body::Prompt(_) => approval(board, index),
             _ => {}
         }
     }
-    reverts(board);
     todos(board);
     checks(board);
     shipped(board);
@@ -127,83 +121,6 @@ fn approval(board: &mut Board, index: usize) {
     }
 }
 
-/// A fix that the agent reported, and the person's word that it did not work.
-fn failed_fix(board: &mut Board, index: usize) {
-    let passages = board.context.passages;
-    let own = board.passages_of(index);
-    let is_verdict =
-        |said: &Passage| said.cues.has(Cue::Failed) && !said.cues.any(&[Cue::Maybe, Cue::Approve]) && weight(&said.text) <= 160;
-    let Some(last) = own.start.checked_sub(1).filter(|_| !own.is_empty() && is_verdict(&passages[own.start])) else { return };
-    let report = passages[last].event as usize;
-    if passages[last].source != Source::Report
-        || board.context.settings[report].turn_edits == 0
-        || board.context.settings[index].turns_after == 0
-    {
-        return;
-    }
-    let fixes = board.passages_of(report).filter(|fix| {
-        board.kinds[*fix].is_some() && passages[*fix].cues.any(&[Cue::Fix, Cue::Choice]) && passages[*fix].terms.len() >= 3
-    });
-    if let Some(fix) = fixes.max_by(|a, b| board.scores[*a].decision.total_cmp(&board.scores[*b].decision)) {
-        let quotes = vec![board.take("Tried: ", fix), board.take(" The user then said: ", own.start)];
-        board.add(Kind::DeadEnd, 0.45, quotes);
-    }
-}
-
-/// The edits that a later edit took back, each with the indexes of the two events.
-pub fn undone(events: &[Event]) -> Vec<(usize, usize, &Change)> {
-    let mut made: FxHashMap<(&Clean, u32, u32), (usize, &Change)> = FxHashMap::default();
-    let mut undone: Vec<(usize, usize, &Change)> = Vec::new();
-    for (index, event) in events.iter().enumerate() {
-        for change in event.body.call().map_or(&[][..], Call::changes_made) {
-            match made.remove(&(&change.path, change.added, change.removed)).filter(|(_, earlier)| change.undoes(earlier)) {
-                Some((from, earlier)) => undone.push((from, index, earlier)),
-                None => {
-                    // Made again, so it was not given up after all.
-                    undone.retain(|(.., earlier)| *earlier != change);
-                    made.insert((&change.path, change.removed, change.added), (index, change));
-                }
-            }
-        }
-    }
-    undone.retain(|(.., change)| !change.excerpt.is_empty());
-    undone
-}
-
-/// An edit that was taken back, with what was said about it.
-fn reverts(board: &mut Board) {
-    let (events, passages) = (board.context.events, board.context.passages);
-    let mut told = Vec::new();
-    for (from, to, change) in undone(events) {
-        // Without a stated reason, an undone edit is as likely a debug line or a slip.
-        let between = board.passages_of(from).end..board.passages_of(to).start;
-        let explains = |index: &usize| {
-            let said = &passages[*index];
-            let blames = said.cues.has(Cue::Failed)
-                // A fix is often taken out for a moment, to see its test fail.
-|| (said.cues.has(Cue::Undone) && !said.cues.has(Cue::Fix)
-                    && (said.source == Source::User
-                        || said.cues.any(&[Cue::Reason, Cue::Obstacle, Cue::Choice, Cue::Concede, Cue::Broken])));
-            board.kinds[*index].is_some() && blames && !told.contains(index)
-        };
-        let Some(reason) =
-            between.rev().take(3).filter(explains).max_by(|a, b| board.scores[*a].dead_end.total_cmp(&board.scores[*b].dead_end))
-        else {
-            continue;
-        };
-        let mut quotes = vec![Quote::new("Edit undone in ", Voice::Path, &change.path, events[from].line)];
-        quotes.push(Quote::new(": ", Voice::Code, &change.excerpt.clip(100), events[from].line));
-        told.push(reason);
-        // A correction keeps its own place too.
-        if matches!(board.kinds[reason], Some(Kind::Rule | Kind::Correction)) {
-            quotes.push(Quote::new(", after the user said ", Voice::User, &passages[reason].text.clip(80), board.line(reason)));
-        } else {
-            quotes.push(board.take(". ", reason));
-        }
-        board.add(Kind::DeadEnd, 0.5, quotes);
-    }
-}
-
 /// The open items of the last to-do list, unless the work has plainly moved on.
 fn todos(board: &mut Board) {
     let (events, passages) = (board.context.events, board.context.passages);
@@ -236,21 +153,19 @@ fn todos(board: &mut Board) {
 /// The checks that last passed, and what was left running.
 fn checks(board: &mut Board) {
     let events = board.context.events;
-    let mut seen: Vec<String> = Vec::new();
+    let (mut seen, mut passed): (Vec<String>, Vec<Quote>) = Default::default();
     for (line, call) in calls(events).rev().filter(|(_, call)| call.action == Action::Shell).take(150) {
         let Some(check) = shell::check(&call.subject).filter(|check| check.len() <= 140) else { continue };
         let family = check.split(' ').take(2).collect::<String>();
         if seen.len() < 3 && !seen.contains(&family) {
             seen.push(family);
-            if call.outcome == Outcome::Ok {
-                let check = call.subject.part(check.split(" 2>").next().unwrap_or(check));
-                board.add(
-                    Kind::Resume,
-                    0.3 / seen.len() as f32,
-                    vec![Quote::new("Last ran without a failure: ", Voice::Code, &check, line)],
-                );
-            }
+            let lead = if passed.is_empty() { "Last ran without a failure: " } else { ", " };
+            let check = call.subject.part(check.split(" 2>").next().unwrap_or(check));
+            passed.extend((call.outcome == Outcome::Ok).then(|| Quote::new(lead, Voice::Code, &check, line)));
         }
+    }
+    if !passed.is_empty() {
+        board.add(Kind::Resume, 0.3, passed);
     }
     for (line, call) in calls(events).rev().take(60).filter(|(_, call)| call.outcome == Outcome::Running).take(2) {
         board.add(Kind::Resume, 0.15, vec![subject("Started in the background, with no end recorded: ", call, line)]);

@@ -1,6 +1,7 @@
 //! The top of the note: what was wanted, and where things stood when the session ended.
 
 use super::filing::Board;
+use super::heading::states_rule;
 use super::observe::{calls, subject};
 use super::passages::{Source, weight};
 use super::rank::{NEEDED, RULE};
@@ -13,6 +14,16 @@ const GOAL: &str = "Goal: ";
 const UNFINISHED: &str = "Goal, not finished: ";
 const BEGAN: &str = "Began with: ";
 const CURRENT: &str = "Current task: ";
+const UNANSWERED: &str = "Asked last, not answered: ";
+
+/// The lead of a request once a later session has taken up the work.
+pub fn taken_up(lead: &str) -> Option<&'static str> {
+    match lead {
+        CURRENT => Some("Then asked: "),
+        UNANSWERED => Some("Carried on from: "),
+        _ => None,
+    }
+}
 
 /// Whether a quote with this lead is a task, and not merely the last thing that was said.
 pub fn names_task(lead: &str) -> bool {
@@ -34,15 +45,21 @@ fn requests(board: &mut Board, ending: Ending) {
     let (events, passages) = (board.context.events, board.context.passages);
     let prompts: Vec<usize> =
         (0..events.len()).filter(|index| events[*index].body.is_prompt() && !board.passages_of(*index).is_empty()).collect();
+    let led_to_work = |index: &usize| {
+        events[*index + 1..]
+            .iter()
+            .take_while(|event| !event.body.is_prompt())
+            .any(|event| event.body.call().is_some_and(|call| !call.changes.is_empty()))
+    };
     let sets_task = |index: &usize| {
         let own = board.passages_of(*index);
         let first = &passages[own.start];
         let is_aside = first.cues.any(&[Cue::Approve, Cue::Chore]) && first.terms.len() <= 5 && own.len() == 1;
         let is_objection = matches!(board.kinds[own.start], None | Some(Kind::Correction))
             || (first.cues.has(Cue::Pushback) && Some(index) != prompts.first());
-        let is_only_rule =
-            own.len() == 1 && Some(index) != prompts.first() && super::sentences(&first.text).all(super::filing::states_rule);
-        !is_aside && !is_objection && !is_only_rule && !first.terms.is_empty()
+        let is_only_rule = own.len() == 1 && Some(index) != prompts.first() && super::sentences(&first.text).all(states_rule);
+        let only_lifts = own.len() == 1 && first.cues.has(Cue::Lifted) && !first.cues.has(Cue::Approve) && !led_to_work(index);
+        !is_aside && !is_objection && !is_only_rule && !only_lifts && !first.terms.is_empty()
     };
     // A session that carries on from a plan or a summary has its goal there.
     let opening = passages
@@ -51,12 +68,6 @@ fn requests(board: &mut Board, ending: Ending) {
         .map(|first| first.event as usize);
     let first = opening.or(prompts.iter().copied().find(sets_task));
     // A question is a task only if it led to work, and a task long ago is not the current one.
-    let led_to_work = |index: &usize| {
-        events[*index + 1..]
-            .iter()
-            .take_while(|event| !event.body.is_prompt())
-            .any(|event| event.body.call().is_some_and(|call| !call.changes.is_empty()))
-    };
     let is_question = |index: &usize| passages[board.passages_of(*index).end - 1].text.ends_with(['?', '？']);
     let current = prompts
         .iter()
@@ -67,7 +78,16 @@ fn requests(board: &mut Board, ending: Ending) {
         .filter(|current| Some(*current) > first);
     let last = prompts.last().copied();
     let is_answered = ending == Ending::Finished;
-    let asked_last = if is_answered { "Asked last: " } else { "Asked last, not answered: " };
+    let asked_last = if is_answered { "Asked last: " } else { UNANSWERED };
+    // Once it is answered, a correction belongs under its own heading, and "thanks, that's all" nowhere.
+    let said = last
+        .filter(|last| is_answered && Some(*last) != first && Some(*last) != current)
+        .map(|last| board.passages_of(last).start);
+    if let Some(said) = said.filter(|said| passages[*said].cues.has(Cue::Chore) && passages[*said].terms.len() <= 5) {
+        let is_idle = board.context.settings[passages[said].event as usize].calls_after == 0;
+        board.kinds[said] = board.kinds[said].filter(|kind| !is_idle || *kind != Kind::Conversation);
+    }
+    let asks = said.is_none_or(|said| board.kinds[said] == Some(Kind::Conversation));
     let shown = [
         (
             first,
@@ -80,7 +100,7 @@ fn requests(board: &mut Board, ending: Ending) {
             },
         ),
         (current, if current == last && !is_answered { asked_last } else { CURRENT }),
-        (last.filter(|_| last != first && last != current), asked_last),
+        (last.filter(|_| asks && last != first && last != current), asked_last),
     ];
     for (rank, (event, lead)) in shown.into_iter().enumerate() {
         let Some(event) = event else { continue };
@@ -117,14 +137,15 @@ fn request(board: &mut Board, event: usize, lead: &'static str, has_rule: bool) 
         return split_rules(board, own.start, lead);
     }
     let mut free: Vec<usize> = own.clone().filter(|passage| !matches!(board.kinds[*passage], Some(Kind::Rule))).collect();
-    free.sort_by(|a, b| {
-        (board.scores[*b].key + f32::from(*b == own.start)).total_cmp(&(board.scores[*a].key + f32::from(*a == own.start)))
-    });
+    let is_closing = |passage: usize| passage + 1 == own.end && weight(&passages[passage].text) <= 120;
+    let claim =
+        |passage: &usize| board.scores[*passage].key + f32::from(*passage == own.start) + 0.5 * f32::from(is_closing(*passage));
+    free.sort_by(|a, b| claim(b).total_cmp(&claim(a)));
     let mut length = 0;
     let is_short = |passage: &usize| {
         let before = length;
         length += weight(&passages[*passage].text);
-        before < 120
+        before == 0 || (before < 120 && length < 360) || (is_closing(*passage) && before < 300)
     };
     let mut chosen: Vec<usize> = free.into_iter().take(3).take_while(is_short).collect();
     chosen.sort_unstable();
@@ -137,8 +158,7 @@ fn request(board: &mut Board, event: usize, lead: &'static str, has_rule: bool) 
 /// "Fix the test. Never delete tests." is a request and a rule, each under its own heading.
 fn split_rules(board: &mut Board, passage: usize, lead: &'static str) -> Vec<Quote> {
     let whole = board.take("", passage);
-    let (rules, rest): (Vec<_>, Vec<_>) =
-        super::passages::sentences(&whole.text).partition(|sentence| super::filing::states_rule(sentence));
+    let (rules, rest): (Vec<_>, Vec<_>) = super::passages::sentences(&whole.text).partition(|sentence| states_rule(sentence));
     let quote = |lead, sentences: Vec<&str>| {
         let is_run = whole.text.contains(&sentences.join(" ")) || whole.text.contains(&sentences.concat());
         Quote::new(lead, Voice::User, &whole.text.derive(|_| sentences.join(if is_run { " " } else { " … " })), whole.line)
@@ -237,7 +257,9 @@ fn in_flight(board: &mut Board) {
     }
     let last = calls(turn).rev().take(4).find(|(_, call)| call.action == Action::Shell && call.outcome == Outcome::Ok);
     if let Some((line, call)) = last.filter(|(_, call)| shell::check(&call.subject).is_none()) {
-        board.add(Kind::Summary, 0.2, vec![subject("Last command: ", call, line)]);
+        let mut quotes = vec![subject("Last command: ", call, line)];
+        quotes.extend((!call.output.is_empty()).then(|| Quote::new(", which showed ", Voice::Code, &call.output, line)));
+        board.add(Kind::Summary, if call.output.is_empty() { 0.2 } else { 0.6 }, quotes);
     }
     let is_edit = |call: &Call| {
         matches!(call.outcome, Outcome::Ok | Outcome::Pending)

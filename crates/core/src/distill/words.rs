@@ -19,6 +19,10 @@ cues! {
     Narration,
     /// Something was tried and did not work.
     Failed,
+    /// The same as a finding about an approach, and not a symptom: "didn't help", "won't work because".
+    Verdict,
+    /// An approach was weighed and turned down.
+    Rejected,
     Undone,
     Tried,
     /// Something cannot be done.
@@ -53,6 +57,8 @@ cues! {
     Prefer,
     /// The person allows what they had forbidden.
     Lifted,
+    /// "You can …", which lifts a rule only if it repeats the rule's words.
+    Allows,
     Approve,
     /// "commit", "go on": a prompt that is no task.
     Chore,
@@ -63,7 +69,7 @@ cues! {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Cues(u32);
+pub struct Cues(u64);
 
 impl Cues {
     pub fn has(self, cue: Cue) -> bool {
@@ -126,12 +132,28 @@ fn mix(hash: u32, c: u32) -> u32 {
     (hash ^ c).wrapping_mul(0x0100_0193)
 }
 
+/// The first letters are a crude stem that suits any language with endings.
+const STEM: usize = 5;
+
+/// A short word loses its ending too, so that "pushing" meets "push".
+fn stem_length(length: usize, ending: [char; 3]) -> usize {
+    let ending = match ending {
+        ['i', 'n', 'g'] => 3,
+        [_, 'e', 'd' | 's'] => 2,
+        [_, 's', 's'] => 0,
+        [.., 'e' | 's'] => 1,
+        _ => 0,
+    };
+    length.saturating_sub(ending).max(3).min(length).min(STEM)
+}
+
 /// Lower-cased words, and CJK characters one by one.
 fn words(text: &str) -> impl Iterator<Item = Word> {
     let (mut chars, mut is_code) = (text.chars().peekable(), false);
     std::iter::from_fn(move || {
         let mut word = Word { hash: 0x811c_9dc5, stem: 0, length: 0, is_cjk: false, is_code };
-        let mut is_name = false;
+        // The hash after each of the first letters, and the last letters.
+        let (mut is_name, mut starts, mut ending) = (false, [0; STEM], [' '; 3]);
         while let Some(&c) = chars.peek() {
             let c = if c == '’' { '\'' } else { c };
             let is_letter = c.is_alphanumeric() || c == '_' || (c == '\'' && word.length > 0);
@@ -145,18 +167,14 @@ fn words(text: &str) -> impl Iterator<Item = Word> {
                 let lower = if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) };
                 (word.hash, word.length, word.is_cjk, word.is_code) =
                     (mix(word.hash, lower as u32), word.length + 1, is_cjk(c), is_code);
-                // The first letters are a crude stem that suits any language with endings.
-                if word.length <= 5 {
-                    word.stem = word.hash;
-                }
+                starts.get_mut(word.length as usize - 1).into_iter().for_each(|start| *start = word.hash);
+                ending = [ending[1], ending[2], lower];
                 if word.is_cjk {
                     break;
                 }
             }
         }
-        if is_name {
-            word.stem = word.hash;
-        }
+        word.stem = if is_name { word.hash } else { starts[stem_length(word.length as usize, ending).saturating_sub(1)] };
         (word.length > 0).then_some(word)
     })
 }

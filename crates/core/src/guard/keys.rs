@@ -13,8 +13,14 @@ fn name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
+/// A script is the same whatever path or shell it is run by.
 fn command(line: &str) -> Option<u64> {
-    Some(shell::essence(line)).filter(|essence| !essence.is_empty()).map(|essence| key(("command", essence)))
+    let essence = shell::essence(line);
+    let script =
+        ["bash ", "sh ", "zsh "].iter().find_map(|shell| essence.strip_prefix(shell).filter(|rest| !rest.starts_with('-')));
+    let words = script.unwrap_or(&essence);
+    let (program, arguments) = words.split_once(' ').unwrap_or((words, ""));
+    (!program.is_empty()).then(|| key(("command", name(program), arguments)))
 }
 
 /// By the file's name, so that it holds in every worktree.
@@ -30,9 +36,10 @@ pub fn of_call(call: &Call) -> Vec<u64> {
     }
 }
 
-/// The parts of a compound command, any of which may be the repeat.
-pub fn stages(call: &Call) -> impl Iterator<Item = u64> {
-    shell::stages(if call.action == Action::Shell { &call.subject } else { "" }).into_iter().filter_map(command)
+/// A call's keys, and those of the parts of a compound command, any of which may be the repeat.
+pub fn with_stages(call: &Call) -> Vec<u64> {
+    let stages = shell::stages(if call.action == Action::Shell { &call.subject } else { "" });
+    of_call(call).into_iter().chain(stages.into_iter().filter_map(command)).collect()
 }
 
 /// A logged attempt is a command, or quotes some. A test that its prose mentions is not the attempt.
@@ -73,8 +80,15 @@ pub fn failure(lines: &str) -> Option<u64> {
     error(lines).map(|error| key(("failure", error)))
 }
 
-/// The whole failure, then each line with and without the prefixes that programs put before a message.
-pub fn of_failure(failure: &str) -> impl Iterator<Item = u64> {
+/// A program's first complaint, without the paths and numbers that differ each time.
+pub fn complaints(call: &Call, failure: &str) -> Vec<u64> {
+    let without_paths = |line: &str| line.split(' ').filter(|word| !word.contains(['/', '\\'])).collect::<String>();
+    let Some(message) = failure.lines().find_map(|line| error(&without_paths(line))) else { return Vec::new() };
+    shell::doings(&call.subject).iter().map(|program| key(("complaint", program, message))).collect()
+}
+
+/// The whole failure, its complaints, then each line with and without the prefixes that programs put before a message.
+pub fn of_failure(call: &Call, failure: &str) -> Vec<u64> {
     let ends = failure.lines().flat_map(|line| [line].into_iter().chain(line.match_indices(": ").map(|(at, _)| &line[at..])));
-    self::failure(failure).into_iter().chain(ends.filter_map(error))
+    self::failure(failure).into_iter().chain(complaints(call, failure)).chain(ends.filter_map(error)).collect()
 }

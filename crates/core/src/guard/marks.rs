@@ -3,15 +3,12 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::keys;
-use crate::distill::observe::{subject, undone};
+use super::{keys, remedy};
+use crate::distill::setbacks::undone;
 use crate::distill::words::{self, Cue};
 use crate::fact::{Fact, Kind, Quote, Voice};
 use crate::session::{Action, Call, Outcome, Session};
 use crate::shell;
-
-/// How many calls after an error its fix is looked for.
-const REACH: usize = 8;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Marks {
@@ -32,7 +29,7 @@ impl Marks {
         let (mut traps, mut remedies, mut cleared) = (Vec::new(), Vec::new(), FxHashSet::default());
         for (index, (line, call)) in calls.iter().enumerate().rev() {
             match call.outcome {
-                Outcome::Ok => cleared.extend(keys::of_call(call).into_iter().chain(keys::stages(call))),
+                Outcome::Ok => cleared.extend(keys::with_stages(call)),
                 Outcome::Refused => {
                     let keys = keys::of_call(call).into_iter().filter(|key| !cleared.contains(key));
                     // Running the tests is normal work, and "not now" is no ban on it.
@@ -50,9 +47,12 @@ impl Marks {
                     let reason = reason.filter(|fact| !amends(fact));
                     traps.extend(keys.filter_map(|key| Some((key, reason?.clone()))));
                 }
-                Outcome::Failed if call.action == Action::Shell => remedies.extend(
-                    keys::failure(&call.output).and_then(|key| Some((key, observed(remedy(call, &calls[index + 1..])?)))),
-                ),
+                Outcome::Failed if call.action == Action::Shell => {
+                    remedies.extend(remedy::of(call, &calls[index + 1..]).into_iter().flat_map(|(keys, quotes)| {
+                        let fact = observed(quotes);
+                        keys.into_iter().map(move |key| (key, fact.clone()))
+                    }))
+                }
                 _ => {}
             }
         }
@@ -68,41 +68,4 @@ impl Marks {
         }
         Self { traps, remedies, cleared: cleared.into_iter().collect() }
     }
-}
-
-/// The few steps between a failure and the next run that passed.
-fn remedy(failed: &Call, after: &[(u32, &Call)]) -> Option<Vec<Quote>> {
-    let (essence, mut quotes) = (shell::essence(&failed.subject), Vec::<Quote>::new());
-    let words: Vec<&str> = essence.split(' ').collect();
-    for (line, call) in after.iter().filter(|(_, call)| matches!(call.action, Action::Shell | Action::Edit)).take(REACH) {
-        let lead = if quotes.is_empty() { "It passed after " } else { ", then " };
-        if let Some(change) = call.changes_made().first() {
-            // A test or a lint that does not name the edited file may have failed for another reason.
-            let stem = change.path.rsplit(['/', '\\']).next()?.split('.').next()?;
-            if shell::check(&failed.subject).is_some() && !failed.output.contains(stem) {
-                return None;
-            }
-            quotes.push(Quote::new(
-                if quotes.is_empty() { "It passed after an edit of " } else { ", then an edit of " },
-                Voice::Path,
-                &change.path,
-                *line,
-            ));
-            quotes.extend((!change.excerpt.is_empty()).then(|| Quote::new(": ", Voice::Code, &change.excerpt.clip(100), *line)));
-        } else if call.action == Action::Shell && !shell::work(&call.subject).is_empty() {
-            let own = shell::essence(&call.subject);
-            let is_variant = words.len() > 1 && own.split(' ').filter(|word| words.contains(word)).count() + 1 >= words.len();
-            match call.outcome {
-                Outcome::Ok if own == essence && call.subject.len() <= failed.subject.len() + 20 => {
-                    return (1..=4).contains(&quotes.len()).then_some(quotes);
-                }
-                Outcome::Ok if is_variant && quotes.is_empty() && shell::check(&call.subject).is_none() => {
-                    return Some(vec![subject("This worked instead: ", call, *line)]);
-                }
-                Outcome::Ok => quotes.push(subject(lead, call, *line)),
-                _ => return None,
-            }
-        }
-    }
-    None
 }

@@ -3,6 +3,7 @@
 
 mod keys;
 mod marks;
+mod remedy;
 mod table;
 
 use rustc_hash::FxHashMap;
@@ -46,6 +47,8 @@ pub fn rebuild(env: &Env, library: &Library) {
         }
         let holds = |fact: &Fact| fact.kind != Kind::Correction || digests.len() - index <= PASSING;
         traps.extend(digest.marks.traps.iter().filter(|(_, fact)| holds(fact)).map(|(key, fact)| (*key, fact)));
+        let said = digest.memos.iter().filter(|memo| !memo.is_kept());
+        said.for_each(|memo| table.count(memo.terms.iter().map(|term| u64::from(*term))));
         digest.marks.remedies.iter().for_each(|(key, fact)| remedies.entry(*key).or_default().push(fact));
     }
     // An error that a different edit fixed each time, such as "lint failed", tells nothing.
@@ -105,20 +108,20 @@ impl Guard {
     }
 
     fn facts(&self, key: u64) -> impl Iterator<Item = Fact> {
-        self.tables.iter().flat_map(move |table| table.postings(key).into_iter().filter_map(|posting| table.fact(posting.0)))
+        self.tables.iter().flat_map(move |table| table.postings(key).into_iter().filter_map(|posting| table.fact(posting.fact)))
     }
 
     /// The dead end that a call would repeat, and the keys of all that it repeats.
     pub fn dead_end(&self, call: &Call) -> Option<(Vec<u64>, Fact)> {
-        let repeats =
-            keys::of_call(call).into_iter().chain(keys::stages(call)).filter_map(|key| Some((key, self.facts(key).next()?)));
+        let own = keys::with_stages(call);
+        let repeats = own.iter().filter_map(|key| Some((*key, self.facts(*key).next()?)));
         // A call that includes the logged fix is the way out, not the dead end.
         let has_fix = |fact: &Fact| {
             fact.quotes
                 .iter()
                 .filter(|quote| quote.lead.ends_with(FIX))
                 .flat_map(|quote| keys::commands_in(&quote.text))
-                .any(|fix| keys::of_call(call).into_iter().chain(keys::stages(call)).any(|own| own == fix))
+                .any(|fix| own.contains(&fix))
         };
         let (keys, facts): (_, Vec<_>) = repeats.filter(|(_, fact)| !has_fix(fact)).unzip();
         Some((keys, facts.into_iter().next()?))
@@ -146,8 +149,8 @@ impl Guard {
     }
 
     /// What put an error right before.
-    pub fn remedy(&self, failure: &Clean) -> Option<Fact> {
-        keys::of_failure(failure).find_map(|key| self.facts(key).next())
+    pub fn remedy(&self, call: &Call, failure: &Clean) -> Option<Fact> {
+        keys::of_failure(call, failure).into_iter().find_map(|key| self.facts(key).next())
     }
 
     /// The fact whose rarer words a prompt shares most of.
@@ -158,12 +161,9 @@ impl Guard {
         }
         let best = |table: &Table| {
             let mut shared: FxHashMap<u32, (f32, f32, u32)> = FxHashMap::default();
-
-            for postings in terms.iter().map(|term| table.postings(u64::from(*term))) {
-                for (fact, share) in &postings {
-                    let (of_fact, rarity, count) = shared.entry(*fact).or_default();
-                    (*of_fact, *rarity, *count) = (*of_fact + share, *rarity + table.rarity(postings.len()), *count + 1);
-                }
+            for posting in terms.iter().flat_map(|term| table.postings(u64::from(*term))) {
+                let (of_fact, rarity, count) = shared.entry(posting.fact).or_default();
+                (*of_fact, *rarity, *count) = (*of_fact + posting.share, *rarity + posting.rarity, *count + 1);
             }
             let bears = |(of_fact, rarity, count): &(f32, f32, u32)| {
                 let of_prompt = *count as f32 / terms.len() as f32;

@@ -7,6 +7,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::fact::Fact;
 use crate::files::{self, Kind};
@@ -16,52 +17,67 @@ const BUCKETS: u64 = 512;
 /// A key that more facts have tells nothing.
 const MOST_POSTINGS: usize = 64;
 
-/// A fact's number, and the share of its words' weight that the key has.
-pub type Posting = (u32, f32);
+#[derive(Serialize, Deserialize)]
+pub struct Posting {
+    pub fact: u32,
+    /// How much the key tells, and the share of the fact's weight that this is.
+    pub rarity: f32,
+    pub share: f32,
+}
+
 type Bucket = Vec<(u64, Vec<Posting>)>;
 
 pub struct Table {
     file: File,
     pub stamp: String,
-    facts: usize,
 }
 
 #[derive(Default)]
-pub struct Builder(Vec<(Fact, Vec<u64>)>);
+pub struct Builder {
+    facts: Vec<(Fact, Vec<u64>)>,
+    /// How many texts have been seen, and how many of them have each key.
+    texts: usize,
+    holders: FxHashMap<u64, usize>,
+}
 
 fn bucket(key: u64) -> usize {
     ((key ^ key >> 20) % BUCKETS) as usize
 }
 
-/// Among few facts every word would look rare, so a small table counts as a larger one.
-fn rarity(facts: usize, holders: usize) -> f32 {
-    (facts.max(200) as f32 / holders as f32).ln()
-}
-
 impl Builder {
     /// Facts added first are found first.
     pub fn add(&mut self, fact: Fact, keys: impl IntoIterator<Item = u64>) {
-        self.0.push((fact, keys.into_iter().collect()));
+        let keys: Vec<u64> = keys.into_iter().collect();
+        self.count(keys.iter().copied());
+        self.facts.push((fact, keys));
+    }
+
+    /// Takes note of a text's keys, since a word that the project uses all the time tells little.
+    pub fn count(&mut self, keys: impl Iterator<Item = u64>) {
+        self.texts += 1;
+        keys.for_each(|key| *self.holders.entry(key).or_default() += 1);
     }
 
     pub fn finish(self, path: &Path, stamp: String) -> Option<Table> {
-        let mut holders: FxHashMap<u64, usize> = FxHashMap::default();
-        self.0.iter().flat_map(|(_, keys)| keys).for_each(|key| *holders.entry(*key).or_default() += 1);
-        let weight = |key: &u64| if *key >> 32 == 0 { rarity(self.0.len(), holders[key]) } else { 0.0 };
+        let is_term = |key: &u64| *key >> 32 == 0;
+        // Among few texts every word would look rare, so a small table counts as a larger one.
+        let rarity = |key: &u64| if is_term(key) { (self.texts.max(200) as f32 / self.holders[key] as f32).ln() } else { 0.0 };
         let mut postings: FxHashMap<u64, Vec<Posting>> = FxHashMap::default();
-        for (number, (_, keys)) in self.0.iter().enumerate() {
-            let total = keys.iter().map(weight).sum::<f32>().max(1.0);
-            let telling = keys.iter().filter(|key| **key >> 32 != 0 || holders[*key] <= MOST_POSTINGS);
-            telling.for_each(|key| postings.entry(*key).or_default().push((number as u32, weight(key) / total)));
+        for (number, (_, keys)) in self.facts.iter().enumerate() {
+            let total = keys.iter().map(rarity).sum::<f32>().max(1.0);
+            for key in keys.iter().filter(|key| !is_term(key) || self.holders[*key] <= MOST_POSTINGS) {
+                let posting = Posting { fact: number as u32, rarity: rarity(key), share: rarity(key) / total };
+                postings.entry(*key).or_default().push(posting);
+            }
         }
-        let mut buckets = vec![Bucket::new(); BUCKETS as usize];
+        let mut buckets = Vec::from_iter((0..BUCKETS).map(|_| Bucket::new()));
         postings
             .into_iter()
             .for_each(|(key, list)| buckets[bucket(key)].push((key, list.into_iter().take(MOST_POSTINGS).collect())));
-        let pieces: Vec<Vec<u8>> = [cache::encode(&(&stamp, self.0.len()))]
+        let pieces: Vec<Vec<u8>> = [cache::encode(&stamp)]
             .into_iter()
             .chain(buckets.iter().map(cache::encode))
-            .chain(self.0.iter().map(|(fact, _)| cache::encode(fact)))
+            .chain(self.facts.iter().map(|(fact, _)| cache::encode(fact)))
             .collect();
         let mut offsets = vec![4 * (pieces.len() as u32 + 1)];
         pieces.iter().for_each(|piece| offsets.push(offsets[offsets.len() - 1] + piece.len() as u32));
@@ -73,9 +89,8 @@ impl Builder {
 
 impl Table {
     pub fn open(path: &Path) -> Option<Self> {
-        let table = Self { file: File::open(path).ok()?, stamp: String::new(), facts: 0 };
-        let (stamp, facts) = table.piece(0)?;
-        Some(Self { stamp, facts, ..table })
+        let table = Self { file: File::open(path).ok()?, stamp: String::new() };
+        Some(Self { stamp: table.piece(0)?, ..table })
     }
 
     fn read(&self, from: u64, length: u64) -> Option<Vec<u8>> {
@@ -96,9 +111,5 @@ impl Table {
 
     pub fn fact(&self, number: u32) -> Option<Fact> {
         self.piece(1 + BUCKETS + u64::from(number))
-    }
-
-    pub fn rarity(&self, holders: usize) -> f32 {
-        rarity(self.facts, holders)
     }
 }

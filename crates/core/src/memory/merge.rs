@@ -59,7 +59,7 @@ impl Memo {
     /// Whether it can close or overturn something earlier.
     pub fn is_news(&self) -> bool {
         if self.is_users() {
-            self.cues.any(&[Cue::Lifted, Cue::Choice, Cue::Undone])
+            self.cues.any(&[Cue::Lifted, Cue::Allows, Cue::Choice, Cue::Undone])
         } else {
             self.cues.any(&[Cue::Done, Cue::Fix, Cue::Choice]) || self.fact.quotes[0].lead.contains("ommit")
         }
@@ -77,7 +77,9 @@ impl Memo {
         let is_reversal = self.cues.any(&[Cue::Choice, Cue::Undone])
             && (self.is_users() || matches!(self.fact.kind, Kind::Decision | Kind::DeadEnd));
         match if earlier.is_kept() { earlier.fact.kind } else { Kind::Decision } {
-            Kind::Rule | Kind::Correction => self.is_users() && self.cues.has(Cue::Lifted) && of_shorter >= 0.34,
+            Kind::Rule | Kind::Correction => {
+                self.is_users() && crate::distill::lifts(self.cues, &self.terms, &earlier.terms) && of_shorter >= 0.34
+            }
             Kind::Decision => is_reversal && shared >= 2 && of_shorter >= 0.34,
             Kind::NextStep => !self.is_users() && self.fact.kind != Kind::NextStep && self.is_news() && share >= 0.6,
             _ => false,

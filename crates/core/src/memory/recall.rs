@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::Library;
 use crate::distill::words;
 use crate::error::Error;
-use crate::fact::{Fact, Kind, Origin};
+use crate::fact::{Fact, Kind, Origin, Voice};
 use crate::git::Started;
 use crate::note::Note;
 use crate::notebook::written::{self, Author};
@@ -127,14 +127,17 @@ fn add_logged(note: &mut Note, mut logged: Vec<Fact>) {
         .enumerate()
         .for_each(|(index, fact)| terms(fact).into_iter().for_each(|term| holders.entry(term).or_default().push(index)));
     let mut is_outranked = vec![false; logged.len()];
-    note.facts.retain(|fact| {
+    note.facts.retain_mut(|fact| {
         let own = terms(fact);
         let mut shared = vec![0; logged.len()];
         own.iter().filter_map(|term| holders.get(term)).flatten().for_each(|index| shared[*index] += 1);
         let mut copies = (0..logged.len()).filter(|index| own.len() >= 2 && shared[*index] * 10 >= own.len() * 8);
-        // What was ingested from a session is only a copy of it.
         !copies.any(|index| {
-            is_outranked[index] = logged[index].value < 0.1;
+            // What was ingested from a session is only a copy of it, and so are the user's words after `keep`.
+            let is_kept =
+                fact.quotes[0].voice == Voice::User && logged[index].text().starts_with(&format!("\"{}\"", fact.quotes[0].text));
+            is_outranked[index] = is_kept || logged[index].value < 0.1;
+            fact.value = fact.value.max(if is_kept { logged[index].value } else { 0.0 });
             !is_outranked[index]
         })
     });

@@ -5,7 +5,8 @@ use super::recall::Reader;
 use super::{Entry, Library};
 use crate::fact::{Fact, Kind, Voice};
 use crate::note::Note;
-use crate::session::{Ending, Outline};
+use crate::redact::Clean;
+use crate::session::{Ending, Outline, Standing};
 
 /// What a session is to the note.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,8 +31,8 @@ fn latest<'a>(library: &'a Library, reader: Reader) -> Vec<(&'a Entry, &'a Outli
     let here = || library.sessions().filter(|(entry, outline)| entry.worktree == library.project.worktree && is_other(outline));
     // A lone prompt that met a limit is no stub: it is what the person wants next.
     let real: Vec<_> = here().filter(|(_, outline)| outline.is_real() || outline.ending == Ending::RateLimit).take(12).collect();
-    let best = || here().reduce(|best, other| if other.1.standing > best.1.standing { other } else { best });
-    if real.is_empty() { best().into_iter().collect() } else { real }
+    let best = here().map(|(_, outline)| outline.standing).max();
+    if real.is_empty() { here().filter(|(_, outline)| Some(outline.standing) == best).take(12).collect() } else { real }
 }
 
 pub fn add(note: &mut Note, library: &Library, reader: Reader) {
@@ -56,7 +57,7 @@ pub fn add(note: &mut Note, library: &Library, reader: Reader) {
         };
         let (mut facts, digest) = library.distilled(entry);
         line = match role {
-            Role::Lead | Role::Origin => Some((outline, outline.is_real() && facts.iter().any(is_task))),
+            Role::Lead | Role::Origin => Some((outline, outline.standing > Standing::Stub && facts.iter().any(is_task))),
             Role::Parallel => line,
             Role::Past => None,
         };
@@ -70,9 +71,11 @@ pub fn add(note: &mut Note, library: &Library, reader: Reader) {
                 Role::Origin
                     if is_task(fact)
                         || (is_request(fact) && outline.ending != Ending::Finished)
-                        || (rank == 1 && !lead.is_real()) =>
+                        || (rank == 1 && lead.standing == Standing::Stub) =>
                 {
                     fact.note("an earlier session");
+                    let lead = crate::distill::taken_up(&fact.quotes[0].lead).filter(|_| lead.standing > Standing::Stub);
+                    lead.into_iter().for_each(|lead| fact.quotes[0].lead = Clean::fixed(lead));
                 }
                 _ => {
                     // Its rules, dead ends and decisions come through the standing memory, if they still hold.

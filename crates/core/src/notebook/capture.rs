@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::entry::escaped;
 use super::{Writer, iso};
 use crate::error::Result;
-use crate::fact::{Fact, Kind};
+use crate::fact::{Fact, Kind, Voice};
 use crate::redact::{Clean, Redactor};
 use crate::session::Session;
 use crate::text::strip_prefix_any_case;
@@ -61,14 +61,10 @@ impl Writer<'_> {
             Kind::NextStep => ("progress.md", "todos"),
             _ => ("references.md", "notes"),
         };
-        Ok((
-            page,
-            self.file_items(
-                page,
-                block,
-                &[Redactor::default().clean(&crate::note::sentence(fact, &self.notebook.top.to_string_lossy()))],
-            )? > 0,
-        ))
+        let sentence = crate::note::sentence(fact, &self.notebook.top.to_string_lossy());
+        // "Current task" was true of that session, and is not of the page.
+        let label = if fact.kind == Kind::Summary && fact.quotes[0].voice != Voice::Code { &*fact.quotes[0].lead } else { "" };
+        Ok((page, self.file_items(page, block, &[Redactor::default().clean(&sentence[label.len()..])])? > 0))
     }
 
     /// Keeps a note as the ingested context, and appends what is new of its sessions to the two histories.

@@ -11,6 +11,9 @@ pub const KEYWORDS: &[&str] = &[
     "passphrase",
     "pass",
     "pwd",
+    "pw",
+    "login",
+    "log in",
     "secret",
     "token",
     "key",
@@ -86,6 +89,10 @@ pub fn secret_after(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     {
         return None;
     }
+    assigned(text, start..end, word.clone()).or_else(|| (start == word.start).then(|| in_sentence(text, word))?)
+}
+
+fn assigned(text: &str, Range { start, end }: Range<usize>, word: Range<usize>) -> Option<Range<usize>> {
     let (rest, tie) = after_tie(text, start..end)?;
     let class = class(&text[start..word.start], &text[word])?;
     let (value, quoted) = value_at(rest, &tie)?;
@@ -110,6 +117,32 @@ pub fn secret_after(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     secret.then(|| offset(text, value)..offset(text, value) + value.len())
 }
 
+/// "My password for staging is …": words lie between the two, so the value must look the part.
+fn in_sentence(text: &str, word: Range<usize>) -> Option<Range<usize>> {
+    let name = text[word.clone()].to_ascii_lowercase();
+    if name == "secret" || !(name.starts_with("log") || class("", &name) == Some(Class::Password)) {
+        return None;
+    }
+    let rest = &text[word.end..text.floor_char_boundary(word.end + 200)];
+    let words = || rest.split('\n').next().unwrap_or_default().split(' ').filter(|word| !word.is_empty()).take(9);
+    let ties = ["is", "was", "be", "to", "now", "ist", "lautet", "es", "est", "é", "/", "=", "-"];
+    let tied = words().zip(words().skip(1)).take_while(|(tie, _)| !tie.ends_with(['.', '?', ';']));
+    let values = tied.filter(|(tie, _)| ties.contains(tie) || tie.ends_with(':'));
+    let is_password = |value: &&str| {
+        let count = |is: fn(&u8) -> bool| value.bytes().filter(is).count();
+        let is_mixed = count(u8::is_ascii_uppercase) > 0 && count(u8::is_ascii_digit) >= 2 && !value.contains(['-', '_', '.']);
+        value.len() >= 8
+            && count(u8::is_ascii_lowercase) > 0
+            && count(u8::is_ascii_digit) > 0
+            && (is_mixed || value.contains(['!', '@', '#', '$', '%', '^', '&', '*']))
+            && !(value.contains(['/', '(', '=', ':', '\\']) || value.contains('@') && value.contains('.'))
+            && !is_type(value)
+            && !is_placeholder(value)
+    };
+    let value = values.map(|(_, value)| value.trim_matches(['"', '\'', '`', '.', ',', ';', ')', '?'])).find(is_password)?;
+    Some(offset(text, value)..offset(text, value) + value.len())
+}
+
 fn offset(text: &str, part: &str) -> usize {
     part.as_ptr() as usize - text.as_ptr() as usize
 }
@@ -126,6 +159,8 @@ fn class(prefix: &str, word: &str) -> Option<Class> {
         "token" if after(&["page", "next", "continuation", "cancellation"]) => None,
         "pass" => (shouted || (own_word && after(&["db", "smtp", "user", "admin", "redis"]))).then_some(Class::Password),
         "pwd" if prefix.is_empty() && word == "PWD" || prefix == "old" => None,
+        "pw" if !prefix.is_empty() && !own_word => None,
+        "login" | "log in" => None,
         "pat" | "dsn" => shouted.then_some(Class::Token),
         "auth" if !prefix.is_empty() && !own_word => None,
         "token" | "credential" | "credentials" | "auth" | "authorization" => Some(Class::Token),

@@ -47,6 +47,11 @@ fn assigned_secrets_go_and_their_names_stay() {
         ("-H 'X-Api-Key: <x32>'", "-H 'X-Api-Key: [REDACTED]'"),
         ("https://a.example/?access_token=<20>&page=2", "https://a.example/?access_token=[REDACTED]&page=2"),
         ("the password is hunter22, try it", "the password is [REDACTED], try it"),
+        ("my password for staging is Wint3r!2027q", "my password for staging is [REDACTED]"),
+        ("la contraseña de la base es Xk29$mQp7zL y nada más", "la contraseña de la base es [REDACTED] y nada más"),
+        ("das Passwort lautet `Wint3r2027q`.", "das Passwort lautet `[REDACTED]`."),
+        ("pw: Wint3r2027q", "pw: [REDACTED]"),
+        ("log in with admin / Wint3r!2027q", "log in with admin / [REDACTED]"),
         ("数据库密码是abc12345，试试", "数据库密码是[REDACTED]，试试"),
         ("Server=db;Pwd=Tr0ub4dor;Port=1", "Server=db;Pwd=[REDACTED];Port=1"),
         ("<password>Tr0ub4dor</password>", "<password>[REDACTED]</password>"),
@@ -72,6 +77,8 @@ fn hashes_ids_paths_and_code_stay() {
         "privateKey: Uint8Array;",
         r#"render --pwd "D:\shop""#,
         "the token is expired and the password is wrong",
+        "the password hash is Argon2id, and the login page is LoginV2Form",
+        "login: octocat42, and the login for CI is ci2@example.com",
         "src/task-runner-with-a-very-long-name-2.rs",
     ] {
         let text = filled(sample).0;

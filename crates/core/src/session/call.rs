@@ -73,7 +73,7 @@ pub struct Change {
     /// Fingerprints of the lines taken out and put in; a revert has them the other way round.
     pub removed: u32,
     pub added: u32,
-    /// The first lines put in.
+    /// The first lines put in, code before comments.
     pub excerpt: Clean,
 }
 

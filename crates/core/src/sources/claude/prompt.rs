@@ -62,9 +62,18 @@ pub fn steps(text: &str, origin: &str, kind: fn(Clean) -> Body, steps: &mut Vec<
         say(Body::Plan, before_pointer(plan));
     } else if text.starts_with("This session is being continued from a previous conversation") {
         steps.extend(compaction(text, redactor));
+    } else if let Some(event) = app_event(text).filter(|_| !starts_with_any(text, CLIENT_TEXT)) {
+        say(Body::Notice, event);
     } else if matches!(origin, "" | "human") && !starts_with_any(text, CLIENT_TEXT) {
         say(kind, &with_pastes_fenced(text));
     }
+}
+
+/// What an app around the client sent as the person, in a tag such as `<ci-monitor-event>`.
+fn app_event(text: &str) -> Option<&str> {
+    let name = text.strip_prefix('<')?.split_once('>')?.0;
+    let is_event = ["-event", "-notification", "-message", "-task"].iter().any(|ending| name.ends_with(ending));
+    tagged(text, name).filter(|_| is_event)
 }
 
 /// Text in the queue, if it is a prompt.

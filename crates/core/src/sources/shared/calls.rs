@@ -177,7 +177,10 @@ fn replacement(path: &str, old: &str, new: &str, redactor: &Redactor) -> Change 
         FxBuildHasher.hash_one(lines.iter().filter(|line| !other.contains(line)).collect::<Vec<_>>()) as u32
     };
     let excerpt = redactor.excerpt(new, |new| {
-        lines(new).filter(|line| line.len() > 3 && !was.contains(&key(line))).take(3).collect::<Vec<_>>().join("\n")
+        let added = || lines(new).filter(|line| line.len() > 3 && !was.contains(&key(line)));
+        let is_code = |line: &&str| !crate::text::starts_with_any(line, &["//", "/*", "* ", "# "]);
+        let has_code = added().any(|line| is_code(&line));
+        added().filter(|line| !has_code || is_code(line)).take(3).collect::<Vec<_>>().join("\n")
     });
     Change {
         path: redactor.clean(path),

@@ -72,7 +72,9 @@ impl Finish {
         let is_hidden = self.looks_failed && call.action == Action::Shell && crate::shell::hides_failure(&call.subject);
         call.outcome = if is_hidden { Outcome::Failed } else { self.outcome };
         let is_receipt = !self.looks_failed && crate::text::contains_any(&call.subject, &["git commit", "gh pr create"]);
-        call.output = if call.outcome != Outcome::Ok || is_receipt { self.output } else { Clean::default() };
+        // The log of a run elsewhere, as from `gh run view --log-failed`.
+        let is_log = self.looks_failed && call.subject.contains(" --log");
+        call.output = if call.outcome != Outcome::Ok || is_receipt || is_log { self.output } else { Clean::default() };
         if !self.changes.is_empty() {
             call.changes = self.changes;
         }

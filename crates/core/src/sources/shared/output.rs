@@ -26,7 +26,7 @@ pub fn shows_failure(output: &str) -> bool {
     false
 }
 
-/// The failing tests and the error lines, or else how the output ended.
+/// The failing tests and the error lines, or else how the output began and ended.
 pub fn failure(output: &str, redactor: &Redactor) -> Clean {
     redactor.excerpt(output, |output| {
         let lines: Vec<&str> =
@@ -37,22 +37,34 @@ pub fn failure(output: &str, redactor: &Redactor) -> Clean {
         for (is_kind, most) in kinds {
             let mut room = most;
             for (index, line) in lines.iter().enumerate().filter(|(_, line)| is_kind(line)) {
-                if room > 0 && !picked.iter().any(|seen| lines[*seen] == *line) {
+                if room > 0 && !picked.iter().any(|seen| message(lines[*seen]) == message(line)) {
                     picked.push(index);
                     room -= 1;
                 }
             }
         }
         if picked.is_empty() {
-            picked.extend(lines.len().saturating_sub(3)..lines.len());
+            // A wrong flag is named first, before the usage.
+            picked.extend((0..lines.len()).filter(|index| *index == 0 || index + 2 >= lines.len()));
         }
         picked.sort_unstable();
         let share = (LIMIT / picked.len().max(1)).clamp(110, 240);
-        let clip = |line: &str| {
-            if line.len() > share { format!("{}…", &line[..line.floor_char_boundary(share)]) } else { line.to_owned() }
+        // A long line starts with where, and ends with what.
+        let clip = |line: &str| match line.trim_matches(['=', ' ']).split_whitespace().collect::<Vec<_>>().join(" ") {
+            line if line.len() <= share => line,
+            line => format!(
+                "{}…{}",
+                &line[..line.floor_char_boundary(share / 2)],
+                &line[line.ceil_char_boundary(line.len() - share / 2)..]
+            ),
         };
         picked.iter().map(|index| clip(lines[*index])).collect::<Vec<_>>().join("\n")
     })
+}
+
+/// A line without the place that it starts with, since one fault is often reported at many.
+fn message(line: &str) -> &str {
+    line.split_once(": ").filter(|(place, _)| is_located(place)).map_or(line, |(_, message)| message)
 }
 
 /// Git's `[branch hash] subject` line, and the address of a new pull request.

@@ -1,0 +1,71 @@
+//! What put a failed command right: another way to run it, or a few steps before it passed.
+
+use super::keys;
+use crate::distill::observe::subject;
+use crate::fact::{Quote, Voice};
+use crate::session::{Action, Call, Outcome};
+use crate::shell;
+
+/// How many calls after an error its fix is looked for.
+const REACH: usize = 8;
+
+/// The remedy, with the keys of the failures that it answers.
+pub fn of(failed: &Call, after: &[(u32, &Call)]) -> Option<(Vec<u64>, Vec<Quote>)> {
+    let steps: Vec<_> =
+        after.iter().filter(|(_, call)| matches!(call.action, Action::Shell | Action::Edit)).take(REACH).collect();
+    let quotes = another_way(failed, &steps).or_else(|| steps_to_pass(failed, &steps))?;
+    // An edit answers that very failure, and a command any like complaint from the same program.
+    let is_general = quotes.iter().all(|quote| quote.voice != Voice::Path) && !is_about_the_code(failed);
+    let complaints = if is_general { keys::complaints(failed, &failed.output) } else { Vec::new() };
+    Some((keys::failure(&failed.output).into_iter().chain(complaints).collect(), quotes))
+}
+
+/// Whether tests or lints ran and found fault, as opposed to the command itself being wrong.
+fn is_about_the_code(failed: &Call) -> bool {
+    shell::check(&failed.subject).is_some() && crate::text::contains_any(&failed.output.to_lowercase(), &["fail", "issues"])
+}
+
+/// A call that does the same job in other words, with nothing edited in between.
+fn another_way(failed: &Call, steps: &[&(u32, &Call)]) -> Option<Vec<Quote>> {
+    let (essence, doings) = (shell::essence(&failed.subject), shell::doings(&failed.subject));
+    let words = |essence: &str| essence.split([' ', '=']).take(12).map(str::to_owned).collect::<Vec<_>>();
+    let old = words(&essence);
+    let tries = steps.iter().take_while(|(_, call)| call.action == Action::Shell).take(4);
+    let (line, call) = tries
+        .take_while(|(_, call)| shell::essence(&call.subject) != essence || call.outcome != Outcome::Ok)
+        .find(|(_, call)| {
+            let new = words(&shell::essence(&call.subject));
+            let is_alike = old.iter().filter(|word| new.contains(word)).count() * 4 >= old.len() * 3;
+            let is_same_job = shell::check(&failed.subject).is_some()
+                || shell::doings(&call.subject).iter().any(|doing| doings.contains(doing));
+            call.outcome == Outcome::Ok && is_alike && is_same_job && new.first() == old.first()
+        })?;
+    (!is_about_the_code(failed) && !doings.is_empty() && call.subject.len() <= 200)
+        .then(|| vec![subject("This worked instead: ", call, *line)])
+}
+
+fn steps_to_pass(failed: &Call, steps: &[&(u32, &Call)]) -> Option<Vec<Quote>> {
+    let (essence, mut quotes) = (shell::essence(&failed.subject), Vec::<Quote>::new());
+    for (line, call) in steps {
+        if let Some(change) = call.changes_made().first() {
+            // A test or a lint that does not name the edited file may have failed for another reason.
+            let stem = change.path.rsplit(['/', '\\']).next()?.split('.').next()?;
+            if shell::check(&failed.subject).is_some() && !failed.output.contains(stem) {
+                return None;
+            }
+            let lead = if quotes.is_empty() { "It passed after an edit of " } else { ", then an edit of " };
+            quotes.push(Quote::new(lead, Voice::Path, &change.path, *line));
+            quotes.extend((!change.excerpt.is_empty()).then(|| Quote::new(": ", Voice::Code, &change.excerpt.clip(100), *line)));
+        } else if call.action == Action::Shell && !shell::work(&call.subject).is_empty() {
+            let is_rerun = shell::essence(&call.subject) == essence && call.subject.len() <= failed.subject.len() + 20;
+            match call.outcome {
+                Outcome::Ok if is_rerun => return (1..=4).contains(&quotes.len()).then_some(quotes),
+                // Another check changes nothing.
+                Outcome::Ok if shell::check(&call.subject).is_some() && is_about_the_code(failed) => {}
+                Outcome::Ok => quotes.push(subject(if quotes.is_empty() { "It passed after " } else { ", then " }, call, *line)),
+                _ => return None,
+            }
+        }
+    }
+    None
+}
