@@ -126,7 +126,8 @@ fn without_prefixes(stage: &str) -> &str {
     let mut rest = stage.trim_matches(|c: char| c.is_whitespace() || c == '(' || c == '\\');
     loop {
         let (word, after) = rest.split_once(' ').unwrap_or((rest, ""));
-        if !(word.contains('=') || ["env", "sudo", "time", "timeout", "nohup"].contains(&word) || word.parse::<u32>().is_ok()) {
+        let is_assignment = word.contains('=') && (!word.contains("$(") || word.ends_with(')'));
+        if !(is_assignment || ["env", "sudo", "time", "timeout", "nohup"].contains(&word) || word.parse::<u32>().is_ok()) {
             return rest;
         }
         rest = after.trim_start();

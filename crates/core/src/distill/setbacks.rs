@@ -56,7 +56,9 @@ pub fn undone(events: &[Event]) -> Vec<(usize, usize, &Change)> {
             }
         }
     }
-    undone.retain(|(.., change)| !change.excerpt.is_empty());
+    // A debug line is meant to go again.
+    let probes = ["DEBUG", "dbg!", "debugger", "console.log(", "print(", "println", "Println(", "Printf(", "printf("];
+    undone.retain(|(.., change)| !change.excerpt.is_empty() && !crate::text::contains_any(&change.excerpt, &probes));
     undone
 }
 
@@ -88,7 +90,7 @@ fn reverts(board: &mut Board) {
             }
             Some(reason) => quotes.push(board.take(". ", reason)),
             // With no reason at all, an undone edit is as likely a slip.
-            None => match failed_check(&events[from + 1..to], change) {
+            None => match failed_check(&events[from + 1..to]) {
                 Some(failure) => quotes.extend(failure),
                 None => continue,
             },
@@ -105,15 +107,11 @@ fn edit(lead: &'static str, change: &Change, line: u32) -> Vec<Quote> {
     vec![Quote::new(lead, Voice::Path, &change.path, line), Quote::new(": ", Voice::Code, &change.excerpt.clip(100), line)]
 }
 
-/// The check that failed while one edit, and no other, was in place. A debug line is not on trial.
-fn failed_check(between: &[Event], change: &Change) -> Option<[Quote; 2]> {
-    let is_probe = crate::text::contains_any(&change.excerpt.to_lowercase(), &["print", "log", "dbg", "debug"]);
+/// The check that failed while one edit, and no other, was in place.
+fn failed_check(between: &[Event]) -> Option<[Quote; 2]> {
     let (line, call) = calls(between).rfind(|(_, call)| call.action == Action::Shell && shell::check(&call.subject).is_some())?;
-    (call.outcome == Outcome::Failed
-        && !call.output.is_empty()
-        && !is_probe
-        && !between.iter().any(|event| edit_of(event).is_some()))
-    .then(|| [subject(", after a failure of ", call, line), Quote::new(": ", Voice::Code, &call.output.clip(160), line)])
+    (call.outcome == Outcome::Failed && !call.output.is_empty() && !between.iter().any(|event| edit_of(event).is_some()))
+        .then(|| [subject(", after a failure of ", call, line), Quote::new(": ", Voice::Code, &call.output.clip(160), line)])
 }
 
 /// What "that did not work" is about: the last edit or command since anything was said.
