@@ -12,10 +12,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Reading makes many small allocations on several threads, at which the system's is slower.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Where a program's name enters the command line.
 pub enum Entry {
     Handoff,
