@@ -4,7 +4,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use handoff_core::guard;
 use handoff_core::hosts::visit::Visit;
 use handoff_core::memory::{Library, brief};
@@ -18,13 +18,18 @@ const QUICK: u64 = 1 << 20;
 
 pub fn soon(hook: &Hook) -> Result<()> {
     let distills = hook.args.event == Event::SessionEnd && (hook.args.plugin || hook.args.auto_distill);
-    let mut library = Library::open(&hook.env, hook.project.clone());
-    let is_quick = library.unread().map(|found| found.size).sum::<u64>() <= QUICK;
-    if is_quick {
-        library.refresh(None);
-    }
-    let written = if distills && is_quick { write_note(hook, &library).map(drop) } else { Ok(()) };
+    let written = if distills { write_at_once(hook) } else { Ok(()) };
     detach(hook, distills).and(written)
+}
+
+/// The note must be there even if the machine is shut down with the session.
+fn write_at_once(hook: &Hook) -> Result<()> {
+    let mut library = Library::open(&hook.env, hook.project.clone());
+    if library.unread().map(|found| found.size).sum::<u64>() <= QUICK {
+        library.refresh(None);
+        write_note(hook, &library)?;
+    }
+    Ok(())
 }
 
 /// Starts `hook catch-up`, which outlives this hook and its host.
@@ -33,7 +38,8 @@ pub fn detach(hook: &Hook, distills: bool) -> Result<()> {
     command.args(["hook", "catch-up", "--host", hook.payload.host.id()]).args(distills.then_some("--auto-distill"));
     command.env_remove("CLAUDE_PROJECT_DIR").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     let payload = serde_json::json!({ "session_id": hook.payload.session, "cwd": hook.env.cwd });
-    let stdin = crate::system::spawn_detached(&mut command)?.stdin.take();
+    let stdin =
+        crate::system::spawn_detached(&mut command).context("cannot start `handoff` for the background work")?.stdin.take();
     Ok(stdin.map_or(Ok(()), |mut stdin| stdin.write_all(payload.to_string().as_bytes()))?)
 }
 

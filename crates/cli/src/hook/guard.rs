@@ -45,7 +45,9 @@ pub fn before(hook: &Hook) -> Reply {
 pub fn after(hook: &Hook) -> Reply {
     let found = guard(hook).and_then(|guard| match hook.payload.call() {
         call if call.action == Action::Edit => about_edit(hook, &guard, &call),
-        call => hint(hook, "this error was seen here before", guard.remedy(&call, &hook.payload.failure()?)),
+        call => {
+            hint(hook, "this error was seen here before", guard.remedy(&call, &hook.payload.failure()?, hook.payload.output()))
+        }
     });
     warned(hook, found)
 }

@@ -131,17 +131,22 @@ fn a_script_is_the_same_by_any_path_or_shell() {
 }
 
 #[test]
-fn a_wrong_flag_brings_the_right_one_but_a_narrower_test_is_no_fix() {
-    let world = World::new();
-    let (usage, red) = ("Exit code 1\nunknown flag: --stat\n\nUsage: gh pr diff\n  --patch\n  --web", "--- FAIL: TestCartTotal");
-    let chat = Chat::about("Review it.").run("gh pr diff 88 --stat").result(usage, true).run("gh pr diff 88 --name-only");
-    let chat = chat.result("a.go", false).run("go test -race -v ./...").result(red, true).run("go test -race -v ./api");
-    world.store("aaa111", 1, &chat.result("ok", false));
-    let hint = |command: &str, error: &str| {
-        let mut payload = shell(command, command);
-        payload["error"] = error.into();
-        world.context("post-tool", payload)
+fn another_way_to_run_it_is_told_unless_the_error_tells_it_or_it_only_tests_less() {
+    let failures = [
+        ("go build -tags e2e ./e2e/...", "e2e/env.go:24:2: undefined: testBinary", "go vet -tags e2e ./e2e/..."),
+        ("python seed.py", "ModuleNotFoundError: No module named 'faker'", "uv run seed.py"),
+        ("gh pr diff 88 --stat", "unknown flag: --stat", "gh pr diff 88 --name-only"),
+        ("go test -race -v ./...", "--- FAIL: TestCartTotal", "go test -race -v ./api"),
+    ];
+    let (world, chat) = (World::new(), Chat::about("Review it."));
+    let tried = |chat: Chat, (failed, error, worked): &(&str, &str, &str)| {
+        chat.run(failed).result(error, true).run(worked).result("ok", false)
     };
-    assert!(hint("gh pr diff 104 --stat", &usage.replace("--web", "--color")).contains("`gh pr diff 88 --name-only`"));
-    assert_eq!([hint("docker ps --stat", "unknown flag: --stat"), hint("go test -race -v ./...", red)], ["", ""]);
+    world.store("aaa111", 1, &failures.iter().fold(chat, tried));
+    let is_told = failures.map(|(failed, error, worked)| {
+        let mut payload = shell(failed, failed);
+        payload["error"] = error.replace("24", "31").into();
+        world.context("post-tool", payload).contains(&format!("this worked instead: `{worked}`"))
+    });
+    assert_eq!(is_told, [true, true, false, false]);
 }

@@ -107,9 +107,12 @@ fn edit(lead: &'static str, change: &Change, line: u32) -> Vec<Quote> {
     vec![Quote::new(lead, Voice::Path, &change.path, line), Quote::new(": ", Voice::Code, &change.excerpt.clip(100), line)]
 }
 
-/// The check that failed while one edit, and no other, was in place.
+/// The test that failed while one edit, and no other, was in place.
 fn failed_check(between: &[Event]) -> Option<[Quote; 2]> {
-    let (line, call) = calls(between).rfind(|(_, call)| call.action == Action::Shell && shell::check(&call.subject).is_some())?;
+    let (line, call) = calls(between).rfind(|(_, call)| {
+        call.action == Action::Shell
+            && shell::check(&call.subject).is_some_and(|check| check.contains("test") || check.contains("spec"))
+    })?;
     (call.outcome == Outcome::Failed && !call.output.is_empty() && !between.iter().any(|event| edit_of(event).is_some()))
         .then(|| [subject(", after a failure of ", call, line), Quote::new(": ", Voice::Code, &call.output.clip(160), line)])
 }

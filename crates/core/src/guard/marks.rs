@@ -48,7 +48,7 @@ impl Marks {
                     traps.extend(keys.filter_map(|key| Some((key, reason?.clone()))));
                 }
                 Outcome::Failed if call.action == Action::Shell => {
-                    remedies.extend(remedy::of(call, &calls[index + 1..]).into_iter().flat_map(|(keys, quotes)| {
+                    remedies.extend(remedy::of(*line, call, &calls[index + 1..]).into_iter().flat_map(|(keys, quotes)| {
                         let fact = observed(quotes);
                         keys.into_iter().map(move |key| (key, fact.clone()))
                     }))

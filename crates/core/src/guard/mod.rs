@@ -148,9 +148,10 @@ impl Guard {
         call.changes.iter().flat_map(|change| keys::of_path(&change.path)).find_map(|key| self.facts(key).take(8).find(bears))
     }
 
-    /// What put an error right before.
-    pub fn remedy(&self, call: &Call, failure: &Clean) -> Option<Fact> {
-        keys::of_failure(call, failure).into_iter().find_map(|key| self.facts(key).next())
+    /// What put an error right before. `failure` is the telling lines of `output`.
+    pub fn remedy(&self, call: &Call, failure: &Clean, output: &str) -> Option<Fact> {
+        let found = keys::of_failure(call, failure).into_iter().find_map(|key| self.facts(key).next());
+        found.filter(|fact| !remedy::is_spelled_out(fact, output))
     }
 
     /// The fact whose rarer words a prompt shares most of.

@@ -2,18 +2,22 @@
 
 use super::keys;
 use crate::distill::observe::subject;
-use crate::fact::{Quote, Voice};
+use crate::fact::{Fact, Quote, Voice};
 use crate::session::{Action, Call, Outcome};
 use crate::shell;
 
 /// How many calls after an error its fix is looked for.
 const REACH: usize = 8;
 
+const INSTEAD: &str = ", and this worked instead: ";
+
 /// The remedy, with the keys of the failures that it answers.
-pub fn of(failed: &Call, after: &[(u32, &Call)]) -> Option<(Vec<u64>, Vec<Quote>)> {
+pub fn of(line: u32, failed: &Call, after: &[(u32, &Call)]) -> Option<(Vec<u64>, Vec<Quote>)> {
     let steps: Vec<_> =
         after.iter().filter(|(_, call)| matches!(call.action, Action::Shell | Action::Edit)).take(REACH).collect();
-    let quotes = another_way(failed, &steps).or_else(|| steps_to_pass(failed, &steps))?;
+    // The failed command shows which of the words belong to that day, such as a branch's name.
+    let pair = |worked| vec![subject("It came from ", failed, line), worked];
+    let quotes = another_way(failed, &steps).map(pair).or_else(|| steps_to_pass(failed, &steps))?;
     // An edit answers that very failure, and a command any like complaint from the same program.
     let is_general = quotes.iter().all(|quote| quote.voice != Voice::Path) && !is_about_the_code(failed);
     let complaints = if is_general { keys::complaints(failed, &failed.output) } else { Vec::new() };
@@ -26,22 +30,32 @@ fn is_about_the_code(failed: &Call) -> bool {
 }
 
 /// A call that does the same job in other words, with nothing edited in between.
-fn another_way(failed: &Call, steps: &[&(u32, &Call)]) -> Option<Vec<Quote>> {
+fn another_way(failed: &Call, steps: &[&(u32, &Call)]) -> Option<Quote> {
     let (essence, doings) = (shell::essence(&failed.subject), shell::doings(&failed.subject));
     let words = |essence: &str| essence.split([' ', '=']).take(12).map(str::to_owned).collect::<Vec<_>>();
     let old = words(&essence);
+    let is_same_job = |call: &Call| {
+        let new = words(&shell::essence(&call.subject));
+        let is_alike = old.iter().filter(|word| new.contains(word)).count() * 4 >= old.len() * 3 && new.first() == old.first();
+        let does_it =
+            shell::check(&failed.subject).is_some() || shell::doings(&call.subject).iter().any(|own| doings.contains(own));
+        // As `python3 app.py` is to `python app.py`, and `uv run app.py` too.
+        let has_other_runner = old.len() > 1 && new != old && new.ends_with(&old[1..]) && !shell::work(&call.subject).is_empty();
+        (is_alike && does_it) || has_other_runner
+    };
     let tries = steps.iter().take_while(|(_, call)| call.action == Action::Shell).take(4);
-    let (line, call) = tries
-        .take_while(|(_, call)| shell::essence(&call.subject) != essence || call.outcome != Outcome::Ok)
-        .find(|(_, call)| {
-            let new = words(&shell::essence(&call.subject));
-            let is_alike = old.iter().filter(|word| new.contains(word)).count() * 4 >= old.len() * 3;
-            let is_same_job = shell::check(&failed.subject).is_some()
-                || shell::doings(&call.subject).iter().any(|doing| doings.contains(doing));
-            call.outcome == Outcome::Ok && is_alike && is_same_job && new.first() == old.first()
-        })?;
-    (!is_about_the_code(failed) && !doings.is_empty() && call.subject.len() <= 200)
-        .then(|| vec![subject("This worked instead: ", call, *line)])
+    let mut passed = tries.filter(|(_, call)| call.outcome == Outcome::Ok);
+    let (line, call) = passed.find(|(_, call)| is_same_job(call)).filter(|(_, call)| shell::essence(&call.subject) != essence)?;
+    (!is_about_the_code(failed) && !doings.is_empty() && call.subject.len() <= 200).then(|| subject(INSTEAD, call, *line))
+}
+
+/// Whether an error spells out all that a remedy would add: the flag to drop, or the command to run.
+pub fn is_spelled_out(remedy: &Fact, error: &str) -> bool {
+    let [failed, worked] = &remedy.quotes[..] else { return false };
+    let is_dropped_flag = |word: &&str| word.starts_with("--") && !worked.text.split(' ').any(|kept| kept == *word);
+    let new_doings = shell::doings(&worked.text).into_iter().filter(|doing| !shell::doings(&failed.text).contains(doing));
+    *worked.lead == *INSTEAD
+        && failed.text.split(' ').filter(is_dropped_flag).map(String::from).chain(new_doings).any(|words| error.contains(&words))
 }
 
 fn steps_to_pass(failed: &Call, steps: &[&(u32, &Call)]) -> Option<Vec<Quote>> {

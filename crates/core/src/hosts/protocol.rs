@@ -99,16 +99,14 @@ impl Payload {
         calls::call(self.text(&["/tool_name", "/toolName"]), &args, &Redactor::default())
     }
 
+    /// What the call printed.
+    pub fn output(&self) -> &str {
+        self.text(&["/error", "/error_message", "/tool_response", "/tool_response/llmContent", "/toolResult/textResultForLlm"])
+    }
+
     /// The lines that tell what went wrong, if the call failed.
     pub fn failure(&self) -> Option<Clean> {
-        let error = self.text(&["/error", "/error_message"]);
-        let text = self.text(&[
-            "/error",
-            "/error_message",
-            "/tool_response",
-            "/tool_response/llmContent",
-            "/toolResult/textResultForLlm",
-        ]);
+        let (error, text) = (self.text(&["/error", "/error_message"]), self.output());
         let exited =
             ["Exit Code:", "with exit code"].iter().any(|label| draft::number_after(text, label).is_some_and(|code| code != 0));
         // Codex gives no exit code, so the output alone must tell.

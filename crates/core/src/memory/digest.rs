@@ -178,9 +178,11 @@ impl Lasting {
     pub fn checked(mut self, worktree: &Path) -> Fact {
         // A file of another worktree counts as there if this one has its counterpart.
         let is_there = |path: &Clean| {
-            let parts: Vec<_> = Path::new(&**path).components().collect();
-            Path::new(&**path).is_file()
-                || (0..parts.len()).any(|from| worktree.join(parts[from..].iter().collect::<std::path::PathBuf>()).is_file())
+            let path = Path::new(&**path);
+            let parts: Vec<_> = path.components().collect();
+            let mut counterparts =
+                (1..parts.len()).map(|from| worktree.join(parts[from..].iter().collect::<std::path::PathBuf>()));
+            worktree.join(path).is_file() || (!path.starts_with(worktree) && counterparts.any(|path| path.is_file()))
         };
         if !self.files.is_empty() && !self.files.iter().any(is_there) {
             self.fact.note("its files are gone");

@@ -8,8 +8,8 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 
+use super::catalog::{self, Catalog, Entry};
 use super::digest::Digest;
 use super::forget::Forgotten;
 use super::{cache, record};
@@ -23,23 +23,6 @@ use crate::sources::{self, Finding, Found, Options, Owners};
 
 /// A transcript of this many bytes would by itself overrun a hook's deadline.
 const TOO_LONG_TO_WAIT: u64 = 128 << 20;
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Entry {
-    /// The name of its record.
-    pub(super) name: String,
-    pub found: Found,
-    pub worktree: PathBuf,
-    /// `None` if it is unread, holds no conversation, or could not be read.
-    pub(super) outline: Option<Outline>,
-    error: Option<String>,
-    /// The length of its record, by which damage to that is noticed.
-    length: usize,
-    /// Whether the outline and the record are those of the transcript as it now stands.
-    pub(super) is_current: bool,
-    #[serde(skip)]
-    pub is_gone: bool,
-}
 
 pub struct Library {
     pub project: Project,
@@ -114,11 +97,7 @@ impl Library {
             finding.errors.push(error);
             Forgotten::everything()
         });
-        let (scrubbed, catalog): (u32, Vec<Entry>) = cache::load(&cache.join("catalog")).unwrap_or_default();
-        let mut known: FxHashMap<String, Entry> = catalog.into_iter().map(|entry| (entry.name.clone(), entry)).collect();
-        let mut records: FxHashSet<String> = files::entries(&data.join("sessions"))
-            .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".jsonl")?.into()))
-            .collect();
+        let catalog: Catalog = cache::load(&cache.join("catalog")).unwrap_or_default();
         let mut library = Self {
             project,
             data,
@@ -126,7 +105,7 @@ impl Library {
             entries: Vec::new(),
             unsaved: FxHashMap::default(),
             store_errors: finding.errors,
-            is_scrubbed: scrubbed == forgotten.revision,
+            is_scrubbed: catalog.scrubbed == forgotten.revision,
             forgotten,
             changed: false,
         };
@@ -134,44 +113,22 @@ impl Library {
             return library;
         }
         // Once a nested repository is deleted, only our own folder for it tells that it was one.
-        let was_another = |found: &Found| {
-            let gone = Path::new(&found.cwd).ancestors().take_while(|dir| *dir != library.project.root && !dir.exists());
-            gone.into_iter().any(|dir| Project::plain(dir, &env.home).data_dir(env).join("repository").exists())
+        let mut verdicts: FxHashMap<String, bool> = FxHashMap::default();
+        let was_another = |cwd: &str| {
+            let mut gone = Path::new(cwd).ancestors().take_while(|dir| *dir != library.project.root && !dir.exists());
+            gone.any(|dir| Project::plain(dir, &env.home).data_dir(env).join("repository").exists())
         };
-        finding.sessions.retain(|found| !was_another(found));
-        for found in finding.sessions {
-            let name = format!(
-                "{}-{}",
-                found.locator.tool.id(),
-                crate::text::digest(&format!("{}\n{}", found.locator.path.display(), found.locator.key), 16)
-            );
-            let has_record = records.remove(&name);
-            let mut entry = known.remove(&name).filter(|entry| has_record || entry.outline.is_none()).unwrap_or_default();
-            entry.is_current &= entry.found == found;
-            library.entries.push(Entry { name, found, ..entry });
-        }
-        for name in records {
-            let entry = known.remove(&name).unwrap_or_else(|| library.adopt(name));
-            library.entries.push(Entry { is_gone: true, is_current: true, ..entry });
-        }
-        library.entries.sort_by(|a, b| (b.found.modified, &b.name).cmp(&(a.found.modified, &a.name)));
+        finding.sessions.retain(|found| !*verdicts.entry(found.cwd.clone()).or_insert_with(|| was_another(&found.cwd)));
+        (library.entries, library.changed) = catalog.entries(finding.sessions, &library.records());
         library
     }
 
-    /// The entry of a record that the catalog has lost.
-    fn adopt(&mut self, name: String) -> Entry {
-        self.changed = true;
-        let path = self.record_path(&name);
-        match record::header(&path).at(&path) {
-            Ok(header) => {
-                Entry { name, found: header.source, worktree: header.worktree, outline: Some(header.outline), ..Entry::default() }
-            }
-            Err(error) => Entry { name, error: Some(error.to_string()), ..Entry::default() },
-        }
+    fn records(&self) -> PathBuf {
+        self.data.join("sessions")
     }
 
     fn record_path(&self, name: &str) -> PathBuf {
-        self.data.join("sessions").join(format!("{name}.jsonl"))
+        record::path(&self.records(), name)
     }
 
     /// Reads what is new, newest first. What a deadline leaves unread waits for the next time.
@@ -215,7 +172,13 @@ impl Library {
         self.entries = entries;
         if std::mem::take(&mut self.changed) {
             self.drop_superseded();
-            cache::save(&self.cache.join("catalog"), &(self.forgotten.revision, &self.entries));
+            catalog::save(
+                &self.cache.join("catalog"),
+                &self.records(),
+                self.forgotten.revision,
+                &self.entries,
+                self.unsaved.is_empty(),
+            );
             let root = self.data.join("root");
             if self.data.exists() && !root.exists() {
                 files::write(&root, self.project.root.to_string_lossy().as_bytes(), Kind::Private).ok();
@@ -360,7 +323,7 @@ impl Library {
         let clear = || files::absent_as_none(std::fs::remove_dir_all(&self.cache));
         clear().or_else(|_| clear()).at(&self.cache)?;
         if self.forgotten.is_excluded {
-            let records = self.data.join("sessions");
+            let records = self.records();
             self.entries.clear();
             return files::absent_as_none(std::fs::remove_dir_all(&records)).at(&records).map(drop);
         }

@@ -3,6 +3,7 @@
 
 pub mod brief;
 pub(crate) mod cache;
+mod catalog;
 mod digest;
 mod forget;
 mod library;
@@ -12,6 +13,7 @@ mod recent;
 mod record;
 pub mod search;
 
+pub use catalog::Entry;
 pub(crate) use digest::lasting;
 pub use forget::{is_excluded, scrub};
-pub use library::{Entry, Library};
+pub use library::Library;

@@ -22,6 +22,16 @@ pub struct Header {
     pub outline: Outline,
 }
 
+/// What a transcript's record is called.
+pub fn name(found: &Found) -> String {
+    let place = format!("{}\n{}", found.locator.path.display(), found.locator.key);
+    format!("{}-{}", found.locator.tool.id(), crate::text::digest(&place, 16))
+}
+
+pub fn path(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}.jsonl"))
+}
+
 pub fn encode(header: &Header, session: &Session) -> Result<Vec<u8>> {
     let mut bytes = serde_json::to_vec(header)?;
     for event in &session.events {

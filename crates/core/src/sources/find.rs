@@ -1,5 +1,6 @@
 //! Finding sessions in every tool's store, without reading them.
 
+use std::fs::{DirEntry, Metadata};
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 
@@ -47,7 +48,6 @@ pub struct Owners {
 
 #[derive(Default)]
 pub struct Finding {
-    /// Newest first.
     pub sessions: Vec<Found>,
     /// Stores that could not be read.
     pub errors: Vec<Error>,
@@ -88,7 +88,6 @@ pub fn find(env: &Env, project: Option<&Project>, owners: &mut Owners) -> Findin
             }
         }
     }
-    search.finding.sessions.sort_by(|a, b| b.modified.cmp(&a.modified).then_with(|| b.locator.path.cmp(&a.locator.path)));
     search.finding
 }
 
@@ -133,6 +132,15 @@ impl Search<'_> {
         Some(cwd)
     }
 
+    /// The same as [`Self::offer_file`], but a folder's entry knows its size sooner than a path does.
+    pub fn offer_entry(&mut self, tool: Tool, entry: &DirEntry, probe: impl FnOnce(&Path) -> Option<String>) {
+        let path = entry.path();
+        let cwd = self.owner(&path, probe).unwrap_or_default();
+        self.offer(tool, path, cwd, |path| {
+            entry.metadata().and_then(|own| if own.is_symlink() { path.metadata() } else { Ok(own) })
+        });
+    }
+
     pub fn offer_file(&mut self, tool: Tool, path: PathBuf, probe: impl FnOnce(&Path) -> Option<String>) {
         let cwd = self.owner(&path, probe).unwrap_or_default();
         self.offer_in(tool, path, cwd);
@@ -140,13 +148,17 @@ impl Search<'_> {
 
     /// Offers a file whose directory is already known.
     pub fn offer_in(&mut self, tool: Tool, path: PathBuf, cwd: String) {
+        self.offer(tool, path, cwd, Path::metadata);
+    }
+
+    fn offer(&mut self, tool: Tool, path: PathBuf, cwd: String, metadata: impl FnOnce(&Path) -> std::io::Result<Metadata>) {
         if !self.wants(&cwd) {
             return;
         }
         // A database's newest rows are in its log.
         let log =
             path.extension().filter(|extension| *extension == "db").and_then(|_| path.with_extension("db-wal").metadata().ok());
-        let Ok(file) = path.metadata() else { return };
+        let Ok(file) = metadata(&path) else { return };
         let size = file.len() + log.as_ref().map_or(0, |log| log.len());
         let modified =
             [Some(file), log.filter(|log| log.len() > 0)].into_iter().flatten().filter_map(|file| file.modified().ok()).max();

@@ -49,7 +49,7 @@ pub fn find(store: &Path, search: &mut Search) {
         for file in entries(&folder.path()) {
             let name = file.file_name();
             if name.to_str().is_some_and(|name| name.ends_with(".jsonl") && !name.starts_with("agent-")) {
-                search.offer_file(Tool::ClaudeCode, file.path(), |path| lines::first_string(path, "cwd"));
+                search.offer_entry(Tool::ClaudeCode, &file, |path| lines::first_string(path, "cwd"));
             }
         }
     }
