@@ -115,6 +115,14 @@ def growing(source: Path, home: Path, store: Path) -> Callable[[str], None]:
     return grow
 
 
+def unseen(home: Path) -> Callable[[str], None]:
+    def forget(program: str) -> None:
+        for folder in (f".cache/{program}", f".local/share/{program}"):
+            shutil.rmtree(home / folder, ignore_errors=True)
+
+    return forget
+
+
 def interfaces(corpus: Path, store: Path, history: Path) -> Iterator[Job]:
     scratch, project = corpus / "bench", corpus / "project"
     logged = notebook(scratch / "notebook", 5000)
@@ -151,13 +159,33 @@ def interfaces(corpus: Path, store: Path, history: Path) -> Iterator[Job]:
     yield Job("hook: a call, 5,000 facts", history, {"handoff": before["handoff"]}, 101, payload(logged, **call))
     prompt = payload(logged, prompt="Please add a retry to the upload, and keep the old signature")
     yield Job("hook: a prompt, 5,000 facts", history, {"handoff": ["hook", "prompt"]}, 101, prompt)
+    failure = payload(project, **call, error="Exit code 1\ncart.go:3:1: undefined: total")
+    yield Job("hook: a failed call", history, {"handoff": ["hook", "post-tool"]}, 51, failure)
+    for event in ("subagent-start", "pre-compact", "rate-limit"):
+        yield Job(f"hook: {event}", history, {"handoff": ["hook", event]}, 21, payload())
     yield Job("status line", history, {"handoff": ["statusline"]}, 51, payload())
     servers: Commands = {"handoff": ["mcp"], "chf": ["--mcp"]}
     yield Job("mcp: list_sessions", history, servers, 9, mcp("list_sessions"))
     yield Job("mcp: handoff", history, servers, 9, mcp("handoff"))
     yield Job("mcp: search", history, {"handoff": ["mcp"]}, 9, mcp("search", query="goreleaser"))
-    yield Job("attempt, 5,000 entries", history, {"handoff": ["attempt", "one more"]}, cwd=logged)
-    yield Job("prime, 5,000 entries", history, {"handoff": ["prime"]}, cwd=logged)
+    yield Job("mcp: show", history, {"handoff": ["mcp"]}, 9, mcp("show", citation=f"{min(store.glob('*.jsonl')).stem}:5"))
+    yield Job("mcp: log_attempt", history, {"handoff": ["mcp"]}, 9, mcp("log_attempt", what="one more"), logged)
+
+
+def upkeep(corpus: Path, store: Path, history: Path) -> Iterator[Job]:
+    """The notebook's commands, with 5,000 entries, and those that are run once in a while."""
+    scratch = corpus / "bench"
+    logged, vault = notebook(scratch / "notebook", 5000), scratch / "vault"
+    (vault / ".obsidian").mkdir(parents=True, exist_ok=True)
+    lines = ["attempt again", "decide Postgres", "correct guessed --user-said ask", "prime", "status", "save", "search target42"]
+    for line in [*lines, f"patterns --root {logged}", f"obsidian sync --vault {vault}"]:
+        yield Job(f"5,000 entries: {line.split()[0]}", history, {"handoff": [*line.split()]}, 9, cwd=logged)
+    for name in ("capture", "note"):
+        yield Job(f"5,000 entries: {name}", history, {"handoff": [name]}, 9, lambda: f"TODO: rename {uuid.uuid4()}", logged)
+    yield Job("ingest", history, {"handoff": ["ingest"]}, 9)
+    yield Job("setup --dry-run", history, {"handoff": ["setup", "--dry-run", "--tool", "claude-code,codex,gemini"]}, 9)
+    home, session = linked_home(store, scratch / "forgetful"), min(store.glob("*.jsonl")).stem
+    yield Job("first pass, then forget", home, {"handoff": ["forget", session]}, 1, before=unseen(home))
 
 
 def jobs(corpus: Path, large: bool) -> Iterator[Job]:
@@ -168,29 +196,31 @@ def jobs(corpus: Path, large: bool) -> Iterator[Job]:
     def note(name: str, path: Path, runs: int) -> Job:
         return Job(name, empty, {"handoff": ["export", path, "-o", "-"], "chf": [path, "-o", "-"]}, runs)
 
-    def unseen(home: Path) -> Callable[[str], None]:
-        def forget(program: str) -> None:
-            for folder in (f".cache/{program}", f".local/share/{program}"):
-                shutil.rmtree(home / folder, ignore_errors=True)
-
-        return forget
-
     yield note("note, 4 MB session", corpus / "labelled/cc-a08.jsonl", 21)
+    codex = max(corpus.glob("labelled/cx-*.jsonl"), key=lambda path: path.stat().st_size)
+    yield Job("note, largest Codex session", empty, {"handoff": ["export", codex, "-o", "-"]})
     yield note("note, 100 MB session", long_session(store, scratch / "100.jsonl", 100), 7)
     first: Commands = {"handoff": ["list"], "chf": ["--brief", "-o", "-"], "deja": ["index"]}
     yield Job("first pass over the history", history, first, 3, before=unseen(history))
+    by_id = min(store.glob("*.jsonl"), key=lambda path: abs(path.stat().st_size - 4e6))
+    named: Commands = {"handoff": ["export", by_id.stem, "-o", "-"], "chf": [by_id, "-o", "-"], "deja": ["handoff", by_id.stem]}
+    yield Job("note, 4 MB session by its id", history, named)
     yield Job("list", history, {"handoff": ["list"], "chf": ["--list"], "deja": ["last", "300"]})
     for word in ("goreleaser", "checkpoint"):
         yield Job(f"search {word}", history, {"handoff": ["search", word], "chf": ["--list", "--grep", word], "deja": [word]}, 9)
     cold = linked_home(store, scratch / "cold")
     yield Job("hook: start, history unseen", cold, {"handoff": ["hook", "session-start"]}, 3, before=unseen(cold))
     yield from interfaces(corpus, store, history)
+    yield from upkeep(corpus, store, history)
     if large:
         yield note("note, 1 GB session", long_session(store, scratch / "1000.jsonl", 1000), 1)
         tenfold = linked_home(store, scratch / "tenfold", 10)
         yield Job("first pass, 10x history", tenfold, {"handoff": first["handoff"]}, 1, before=unseen(tenfold))
         crowded = crowded_home(store, scratch / "crowded")
         yield Job("newest among 5,000 others", crowded, {"handoff": ["export", "-o", "-"], "chf": ["-o", "-"]})
+        for size, home in (("10x history", tenfold), ("5,000 others", crowded)):
+            for line in ("list", "search goreleaser", "brief", "view --no-open", "hook session-start", "hook pre-tool"):
+                yield Job(f"{size}: {line}", home, {"handoff": [*line.split()]}, 5, lambda: "{}")
 
 
 def wait_for_background(home: Path) -> None:

@@ -138,7 +138,7 @@ fn of_project(library: &Library, args: &Args, options: Option<&Options>, env: &E
         ensure!(library.sessions().next().is_none(), "--keep, --exclude, --grep and --from leave no session");
         return Err(args.scope.nothing_found(env));
     }
-    let sessions = options.map(|options| chosen.iter().map(|entry| library.reread(entry, options)).collect());
+    let sessions = options.map(|options| chosen.iter().map(|entry| library.read(entry, options)).collect());
     Ok((history, sticky, sessions.unwrap_or(Ok(Vec::new()))?))
 }
 

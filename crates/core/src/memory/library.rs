@@ -18,6 +18,7 @@ use crate::error::{At, Error, Result};
 use crate::fact::Fact;
 use crate::files::{self, Kind};
 use crate::project::Project;
+use crate::redact::Redactor;
 use crate::session::{Outline, Session, Standing};
 use crate::sources::{self, Finding, Found, Options, Owners};
 
@@ -279,8 +280,18 @@ impl Library {
         decoded.or_else(|error| if entry.is_gone { Err(error) } else { self.reread(entry, &Options::default()) })
     }
 
+    /// A session as the options ask for it: from its record if that will do, which is quicker.
+    pub fn read(&self, entry: &Entry, options: &Options) -> Result<Session> {
+        let Options { redactor: Redactor { keep_secrets, anonymizer }, subagents } = options;
+        let is_recorded = self.is_scrubbed
+            && entry.is_current
+            && entry.outline.is_some()
+            && !(*keep_secrets || anonymizer.is_some() || *subagents);
+        if is_recorded { self.recorded(entry) } else { self.reread(entry, options) }
+    }
+
     /// A session read afresh with other options, or from its record if the transcript is gone.
-    pub fn reread(&self, entry: &Entry, options: &Options) -> Result<Session> {
+    fn reread(&self, entry: &Entry, options: &Options) -> Result<Session> {
         let mut session = match entry.is_gone {
             true => record::decode(options.redactor.anonymized_json(&String::from_utf8_lossy(&self.record(entry)?)).as_bytes())?,
             false => entry.found.read(options)?,
@@ -363,7 +374,7 @@ impl Library {
             if entry.is_current && entry.outline.as_ref().is_none_or(|outline| outline.standing <= floor) {
                 continue;
             }
-            match self.reread(entry, options).map(|session| (session.outline().standing, session)) {
+            match self.read(entry, options).map(|session| (session.outline().standing, session)) {
                 Ok((Standing::Real, session)) => return Some((entry, session)),
                 Ok((standing, session)) if standing > floor => best = Some((standing, entry, session)),
                 Err(error) if !error.is_empty_session() => skipped.push(error),

@@ -95,7 +95,7 @@ fn from_stores(filter: &Filter, args: &Args, env: &Env, options: &Options) -> Re
         listed.iter().map(|listed| list::row(listed.outline, env.now, libraries.len() > 1)).collect()
     })?;
     let read = picked.iter().map(|index| &listed[*index]).map(|listed| {
-        Ok((listed.library.reread(listed.entry, options)?, listed.entry.found.locator.path.to_string_lossy().into_owned()))
+        Ok((listed.library.read(listed.entry, options)?, listed.entry.found.locator.path.to_string_lossy().into_owned()))
     });
     if picked.len() == 1 {
         return read.collect();
