@@ -43,6 +43,7 @@ fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
     // "Yes, and …" adds to the task, unless a "but" follows.
     let insists = is_typed
         && is_statement
+        && !cues.has(Cue::Unsure)
         && passage.siblings == 1
         && scores.correction >= 0.55
         && length <= 240
@@ -59,7 +60,9 @@ fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
         () if is_own && states_rule(&passage.text) => Kind::Rule,
         () if cues.has(Cue::Lifted) && !cues.any(&[Cue::Choice, Cue::Prefer]) => Kind::Conversation,
         () if says_why || objects || insists => Kind::Correction,
-        () if is_typed && is_statement && is_terse && cues.has(Cue::Decided) && !cues.has(Cue::Maybe) => Kind::Decision,
+        () if is_typed && is_statement && is_terse && cues.has(Cue::Decided) && cues.any(&[Cue::Prefer, Cue::Approve]) => {
+            Kind::Decision
+        }
         () => Kind::Conversation,
     }
 }

@@ -2,10 +2,11 @@
 
 use super::filing::Board;
 use super::heading::states_rule;
-use super::passages::{Source, weight};
+use super::passages::{Passage, Source, weight};
 use super::rank::{NEEDED, RULE};
-use super::words::{Cue, overlap};
+use super::words::{Cue, analyse, overlap};
 use crate::fact::{Kind, Quote, Voice};
+use crate::redact::Clean;
 use crate::session::{Action, Body, Call, Event, Outcome, Status};
 use crate::shell;
 
@@ -14,15 +15,7 @@ pub(super) fn add(board: &mut Board) {
     for (index, event) in events.iter().enumerate() {
         match &event.body {
             Body::Call(call) if call.outcome == Outcome::Refused => refusal(board, index, call),
-            Body::Answer { question, answer } => {
-                let asked = Quote::new("Asked: ", Voice::Agent, &question.clip(200), event.line);
-                // Free text in place of a choice is often a question back.
-                let is_go_ahead =
-                    super::words::analyse(question).0.any(&[Cue::Chore, Cue::Next, Cue::Shipped]) || question.ends_with("next?");
-                let is_choice = !is_go_ahead && weight(answer) <= 160 && !answer.contains(['?', '？']);
-                let quotes = vec![asked, Quote::new(" The user answered: ", Voice::User, &answer.clip(300), event.line)];
-                board.add(if is_choice { Kind::Decision } else { Kind::Conversation }, 0.35, quotes);
-            }
+            Body::Answer { question, answer } => choice(board, index, question, answer),
             Body::Prompt(_) => approval(board, index),
             _ => {}
         }
@@ -89,6 +82,25 @@ fn refusal(board: &mut Board, index: usize, call: &Call) {
     }
 }
 
+/// What the person picked when asked. It is a decision for as long as nothing overturns it.
+fn choice(board: &mut Board, index: usize, question: &Clean, answer: &Clean) {
+    let line = board.context.events[index].line;
+    let answer = answer.part(answer.trim_end_matches("(Recommended)").trim_end());
+    let is_go_ahead = analyse(question).0.any(&[Cue::Chore, Cue::Next, Cue::Shipped]) || question.ends_with("next?");
+    let (cues, terms) = analyse(&answer);
+    let overturns = |later: &Passage| {
+        later.cues.any(&[Cue::Undone, Cue::Failed, Cue::Retract]) && terms.len() >= 2 && overlap(&terms, &later.terms) > 0.6
+    };
+    // Free text in place of a choice is often a question back.
+    let is_choice = !is_go_ahead && weight(&answer) <= 120 && !answer.contains(['?', '？']) && !cues.has(Cue::Concede);
+    let stands = is_choice && !board.context.passages[board.passages_of(index).end..].iter().take(400).any(overturns);
+    let quotes = vec![
+        Quote::new("Asked: ", Voice::Agent, &question.clip(200), line),
+        Quote::new(" The user answered: ", Voice::User, &answer.clip(300), line),
+    ];
+    board.add(if stands { Kind::Decision } else { Kind::Conversation }, if stands { 0.3 } else { 0.15 }, quotes);
+}
+
 /// "Yes, do that" means nothing without what was proposed.
 fn approval(board: &mut Board, index: usize) {
     let passages = board.context.passages;
@@ -136,9 +148,10 @@ fn todos(board: &mut Board) {
     let reports = passages[board.passages_of(index).end..]
         .iter()
         .filter(|passage| passage.source == Source::Report && passage.cues.has(Cue::Done));
-    let is_current = setting.turns_after <= 2 || setting.edits_after == 0;
+    let is_current =
+        (setting.turns_after <= 2 && (setting.turns_after == 0 || setting.calls_after <= 60)) || setting.edits_after == 0;
     for (rank, todo) in list.iter().filter(|todo| todo.status != Status::Done && is_current).take(20).enumerate() {
-        let (_, terms) = super::words::analyse(&todo.text);
+        let (_, terms) = analyse(&todo.text);
         if !reports.clone().any(|report| overlap(&terms, &report.terms) > 0.8) {
             let lead = if todo.status == Status::Started { "In progress: " } else { "" };
             board.add(
