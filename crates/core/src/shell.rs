@@ -135,7 +135,7 @@ fn without_prefixes(stage: &str) -> &str {
 }
 
 fn program(stage: &str) -> String {
-    stage.split(' ').next().unwrap_or_default().rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase()
+    crate::text::file_name(stage.split(' ').next().unwrap_or_default()).to_ascii_lowercase()
 }
 
 fn is_onlooker(stage: &str) -> bool {
@@ -163,6 +163,23 @@ pub fn check(command: &str) -> Option<&str> {
         let mut words = stage.split(' ').take(5).flat_map(|word| word.split(|c: char| !c.is_ascii_alphanumeric()));
         !["git", "gh", "curl", "wget"].contains(&program(stage).as_str()) && words.any(|word| CHECKS.contains(&word))
     })
+}
+
+/// A check without its redirections.
+pub fn bare_check(command: &str) -> Option<&str> {
+    check(command)?.split(" 2>").next()
+}
+
+/// Whether a check may run the code, and does not only build or lint it.
+pub fn runs_tests(check: &str) -> bool {
+    let only_reads = ["lint", "clippy", "vet", "tsc", "typecheck", "mypy", "ruff", "build", "compile", "cargo check"];
+    let start = check.split(' ').take(4).collect::<Vec<_>>().join(" ");
+    start.contains("test") || !crate::text::contains_any(&start, &only_reads)
+}
+
+/// What makes two stages runs of the same thing: `npm test`, whatever follows.
+pub fn family(stage: &str) -> String {
+    stage.split(' ').filter(|word| !["run", "exec"].contains(word)).take(2).collect()
 }
 
 /// Whether a command can fail in its work and still exit 0, as `tests | tail` does.

@@ -2,6 +2,14 @@
 
 use jiff::Timestamp;
 
+/// The marks that end a question.
+pub const QUESTION: [char; 2] = ['?', '？'];
+
+/// The last part of a path from any system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 /// The first `length` hex digits of a text's hash.
 pub fn digest(text: &str, length: usize) -> String {
     blake3::hash(text.as_bytes()).to_hex()[..length].to_owned()

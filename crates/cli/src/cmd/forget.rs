@@ -75,7 +75,11 @@ fn name(library: &Library, id: &str) -> Result<Named> {
 
 fn forget(library: &mut Library, named: Named, env: &Env) -> Result<String> {
     match named {
-        Named::Fact(fact) => Ok(format!("forgot {}: {}", count(library.forget_fact(&fact, env.now)?, "mention"), fact.text())),
+        Named::Fact(fact) => Ok(format!(
+            "forgot {}: {}",
+            count(library.forget_fact(&fact, env.now, &crate::system::anonymizer(env))?, "mention"),
+            fact.text()
+        )),
         Named::Session(outline) => {
             library.forget_sessions(vec![outline.meta.id.to_string()])?;
             Ok(format!("forgot the session {}: {}", outline.meta.short_id(), outline.label()))

@@ -157,7 +157,7 @@ impl Filter {
                 .events
                 .iter()
                 .filter_map(|event| event.body.text())
-                .any(|text| text.to_lowercase().contains(&needle.to_lowercase()))
+                .any(|text| text.one_line().to_lowercase().contains(&needle.to_lowercase()))
         };
         self.is_named(&session.outline()) && self.grep.iter().all(says)
     }

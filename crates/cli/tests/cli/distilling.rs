@@ -75,7 +75,7 @@ fn a_lifted_rule_is_not_shown_as_current() {
 #[test]
 fn rules_are_found_in_eight_languages_and_outlast_everything_else() {
     let rules = [
-        "Never push to main.",
+        "Please never embed keys.",
         "不要修改测试文件。",
         "テストは絶対に消さないで。",
         "절대 테스트를 삭제하지 마세요.",
@@ -188,7 +188,9 @@ fn leave_lifts_a_rule_only_in_the_rules_own_words() {
     let chat = Chat::about("Fix the total.").user("Never push to main directly.").agent("Noted.");
     let holds = |said: &str| section(&note(chat.clone().user(said).agent("Noted.")), "Corrections").contains("Never push");
     assert!(!holds("You can push to main now."));
-    assert!(holds("You can read the main loop for ideas.") && holds("You can push the branch, but not to main."));
+    let others =
+        ["Feel free to refactor the main loop.", "You can push to the main fork.", "You can push the branch, but not to main."];
+    assert_eq!(others.map(holds), [true; 3]);
 }
 
 #[test]
@@ -236,4 +238,28 @@ fn a_request_is_taken_from_around_its_paste_and_an_apps_event_is_none() {
     let note = note(chat.user(&format!("I removed the key from my shell.\n\n{log}\nwhy is it still the same?")));
     let summary = section(&note, "Summary");
     assert!(summary.contains("removed the key") && summary.contains("still the same?") && !summary.contains("lint"), "{note}");
+}
+
+#[test]
+fn a_line_that_is_moved_is_not_an_edit_undone() {
+    let (world, start) = (World::new(), Chat::default().user("Tidy the imports."));
+    let moves = [("import os", "import os\nimport json"), ("def load():\n    import json", "def load():")];
+    let edits = moves.map(|(old, new)| serde_json::json!({ "old_string": old, "new_string": new }));
+    let at_once =
+        start.clone().start("MultiEdit", serde_json::json!({ "file_path": "a.py", "edits": edits })).result("ok", false);
+    let in_turn = moves.iter().fold(start, |chat, (old, new)| chat.edit("a.py", old, new).run("pytest").result("FAILED a", true));
+    for chat in [at_once, in_turn] {
+        assert_eq!(section(&world.note(&chat), "Dead ends"), "");
+    }
+}
+
+#[test]
+fn a_passing_lint_does_not_hide_a_failing_test() {
+    let red =
+        Chat::default().user("Fix the cart.").edit("a.js", "one", "two").run("npm run test").result("FAIL cart.test.js", true);
+    let linted = red.run("npm run lint").result("ok", false);
+    for chat in [linted.clone(), linted.clone().agent("The lint is clean.")] {
+        assert!(note(chat).contains("- Failing: `npm run test`"));
+    }
+    assert!(!note(linted.run("make check").result("ok", false).agent("All is well.")).contains("Failing"));
 }

@@ -150,3 +150,15 @@ fn another_way_to_run_it_is_told_unless_the_error_tells_it_or_it_only_tests_less
     });
     assert_eq!(is_told, [true, true, false, false]);
 }
+
+#[test]
+fn what_a_refused_command_was_fed_is_part_of_it() {
+    let world = World::new();
+    let (script, write) = ("python3 - <<EOF\ndrop_all()\nEOF", "echo DEBUG=1 > .env");
+    let chat =
+        Chat::about("Fix the cart.").run(script).refused("no, that wipes the data").run(write).refused("never touch that file");
+    world.store("aaa111", 2, &chat);
+    let is_stopped =
+        [script, write, "python3 - <<EOF\nprint(1)\nEOF"].map(|command| !denial(&world, shell("1", command)).is_empty());
+    assert_eq!(is_stopped, [true, true, false]);
+}

@@ -287,3 +287,46 @@ fn a_scripted_run_that_only_goes_on_keeps_the_task_of_the_one_before() {
     let note = world.ok(&[]);
     assert!(note.contains("- Goal: \"Find out why the checkout hangs.\""), "{note}");
 }
+
+#[test]
+fn what_is_forgotten_stays_out_however_it_is_read() {
+    let world = World::new();
+    let rule = format!("Never mail zebra@corp.example the token {}.", crate::world::secret());
+    let chat = Chat::about("Add login.").user(&rule).agent("Noted.");
+    let commit = "git commit -m 'Use the quokka store, because it is already deployed'";
+    let transcript = world.store("aaa111", 5, &chat.run(commit).result("[main 1234567] ok", false).agent("Committed."));
+    world.ok(&["forget", "aaa111:5"]);
+    let facts = world.json(&["export", "--json", "-o", "-"])["facts"].take();
+    let message = facts.as_array().unwrap().iter().find(|fact| fact["text"].as_str().unwrap().contains("quokka")).unwrap();
+    world.ok(&["forget", message["id"].as_str().unwrap()]);
+    for (source, flag) in
+        ["aaa111", &transcript].into_iter().flat_map(|source| ["--anonymize", "--no-redact"].map(|flag| (source, flag)))
+    {
+        let note = world.ok(&["export", source, flag, "--full", "--include-tools", "-o", "-"]);
+        assert!(note.contains("Add login.") && !note.contains("Never mail") && !note.contains("quokka"), "{note}");
+    }
+    world.ok(&["forget", "aaa111"]);
+    assert!(world.fails(&["export", &transcript, "-o", "-"]).contains("has been forgotten"));
+}
+
+#[test]
+fn a_damaged_list_or_record_costs_no_other_record() {
+    let world = World::new();
+    let transcripts =
+        [("aaa111", with_rule("Add login.")), ("bbb222", Chat::about("Add logout.")), ("ccc333", Chat::about("Add search."))]
+            .map(|(id, chat)| world.store(id, 1, &chat));
+    world.ok(&["list"]);
+    transcripts.iter().for_each(|path| fs::remove_file(path).unwrap());
+    let stored = |text: &str| {
+        crate::world::files_in(&world.data()).into_iter().find(|path| fs::read_to_string(path).unwrap().contains(text))
+    };
+    fs::write(stored("Add search.").unwrap(), "").unwrap();
+    world.ok(&["forget", "aaa111:5"]);
+    assert_eq!(stored(RULE), None);
+    let list = stored("\"revision\"").unwrap();
+    let whole = fs::read(&list).unwrap();
+    fs::write(&list, &whole[..9]).unwrap();
+    assert_eq!(world.ok(&["list"]), "");
+    fs::write(&list, whole).unwrap();
+    assert!(world.ok(&["list"]).contains("Add logout."));
+}

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::passages::{Passage, Source, weight};
 use super::words::{CUES, Cue, Cues, Term, shared};
 use crate::session::{Body, Event, Outcome};
+use crate::text::QUESTION;
 
 /// How a term is used across the session.
 #[derive(Clone, Copy, Default)]
@@ -119,7 +120,7 @@ impl<'a> Context<'a> {
         put("listed", passage.is_listed);
         put("table_row", passage.is_row);
         put("bold", passage.is_bold);
-        put("question", text.ends_with(['?', '？']));
+        put("question", text.ends_with(QUESTION));
         put("lead_in", text.ends_with([':', '：']));
         put("has_code", text.contains('`'));
         put("has_number", text.contains(|c: char| c.is_ascii_digit()));

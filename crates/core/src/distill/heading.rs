@@ -7,6 +7,7 @@ use super::passages::{Passage, Source, sentences, weight};
 use super::words::{self, Cue, Cues, Term, shared};
 use crate::fact::Kind;
 use crate::session::Body;
+use crate::text::QUESTION;
 
 pub(super) fn kind(context: &Context, passage: &Passage, scores: &Scores) -> Kind {
     match passage.source {
@@ -30,7 +31,7 @@ fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
     // A long message is mostly pasted, and its imperatives are someone else's.
     let is_own = passage.siblings <= 4 && (length <= 240 || passage.text.split(' ').filter(is_name).count() <= 2);
     let is_typed = is_own && passage.text.split(' ').filter(is_name).count() <= 2 && passage.terms.len() >= 2;
-    let is_statement = !passage.text.contains(['?', '？']);
+    let is_statement = !passage.text.contains(QUESTION);
     // "No pandas, stdlib only" is too short to score well.
     let is_terse = passage.siblings == 1 && (3..12).contains(&passage.terms.len()) && !cues.any(&[Cue::Chore, Cue::Broken]);
     let objects = is_typed
@@ -53,7 +54,7 @@ fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
     let says_why = is_feedback
         && is_own
         && passage.siblings <= 2
-        && !passage.text.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '?').ends_with(['?', '？'])
+        && !passage.text.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '?').ends_with(QUESTION)
         && !cues.has(Cue::Unsure)
         && (cues.any(&[Cue::Pushback, Cue::Prefer, Cue::Choice]) || (passage.terms.len() >= 2 && !cues.has(Cue::Chore)));
     match () {
@@ -70,7 +71,7 @@ fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
 fn agents_kind(passage: &Passage, scores: &Scores, setting: &Setting) -> Kind {
     let cues = passage.cues;
     // What is only weighed or offered has been neither chosen nor ruled out.
-    let is_settled = !passage.text.ends_with(['?', '？'])
+    let is_settled = !passage.text.ends_with(QUESTION)
         && !passage.is_row
         && passage.terms.len() >= 3
         && !cues.has(Cue::Offer)
@@ -95,7 +96,7 @@ fn is_next_step(passage: &Passage, scores: &Scores, setting: &Setting) -> bool {
     let is_put_off = names_next || (cues.has(Cue::Deferred) && !passage.is_listed) || passage.heading.has(Cue::Deferred);
     // "Want me to do that?" does not say what.
     let offers = cues.has(Cue::Offer)
-        && passage.text.ends_with(['?', '？'])
+        && passage.text.ends_with(QUESTION)
         && (passage.terms.len() >= 5 || cues.any(&[Cue::Chore, Cue::Shipped]));
     setting.edits_after == 0
         && passage.source == Source::Report
@@ -147,14 +148,13 @@ pub fn states_rule(text: &str) -> bool {
         let mut terms = Vec::new();
         let cues = words::read(sentence, &mut terms);
         // "Defined but never called" describes, where "but never call it" orders.
-        let describes = sentence
-            .split(" never ")
-            .skip(1)
-            .any(|rest| rest.split(' ').next().is_some_and(|verb| verb.ends_with("ed") || verb.ends_with("es")));
+        let is_inflected =
+            |verb: &str| (verb.ends_with("ed") && !verb.ends_with("eed") && verb != "embed") || verb.ends_with("es");
+        let describes = sentence.split(" never ").skip(1).any(|rest| rest.split(' ').next().is_some_and(is_inflected));
         cues.has(Cue::Rule)
             && !describes
             && !cues.any(&[Cue::Unsure, Cue::Lifted])
-            && !sentence.ends_with(['?', '？'])
+            && !sentence.ends_with(QUESTION)
             && terms.len() >= 2 - usize::from(weight(sentence) < 24)
     })
 }
@@ -163,7 +163,7 @@ pub fn states_rule(text: &str) -> bool {
 pub fn lifts(cues: Cues, said: &[Term], rule: &[Term]) -> bool {
     let common = shared(said, rule).count();
     if cues.has(Cue::Lifted) {
-        return common > 0;
+        return common >= 2 || common * 3 >= rule.len();
     }
-    cues.has(Cue::Allows) && !cues.any(&[Cue::Rule, Cue::Contrast, Cue::Maybe]) && common >= 2 && common * 2 >= rule.len()
+    cues.has(Cue::Allows) && !cues.any(&[Cue::Rule, Cue::Contrast, Cue::Maybe]) && common >= 2 && common == said.len()
 }

@@ -9,6 +9,7 @@ use crate::fact::{Kind, Quote, Voice};
 use crate::redact::Clean;
 use crate::session::{Action, Body, Call, Event, Outcome, Status};
 use crate::shell;
+use crate::text::QUESTION;
 
 pub(super) fn add(board: &mut Board) {
     let events = board.context.events;
@@ -92,7 +93,7 @@ fn choice(board: &mut Board, index: usize, question: &Clean, answer: &Clean) {
         later.cues.any(&[Cue::Undone, Cue::Failed, Cue::Retract]) && terms.len() >= 2 && overlap(&terms, &later.terms) > 0.6
     };
     // Free text in place of a choice is often a question back.
-    let is_choice = !is_go_ahead && weight(&answer) <= 120 && !answer.contains(['?', '？']) && !cues.has(Cue::Concede);
+    let is_choice = !is_go_ahead && weight(&answer) <= 120 && !answer.contains(QUESTION) && !cues.has(Cue::Concede);
     let stands = is_choice && !board.context.passages[board.passages_of(index).end..].iter().take(400).any(overturns);
     let quotes = vec![
         Quote::new("Asked: ", Voice::Agent, &question.clip(200), line),
@@ -119,7 +120,7 @@ fn approval(board: &mut Board, index: usize) {
         report
             .rev()
             .take(2)
-            .find(|passage| passages[*passage].cues.has(Cue::Offer) || passages[*passage].text.ends_with(['?', '？']))
+            .find(|passage| passages[*passage].cues.has(Cue::Offer) || passages[*passage].text.ends_with(QUESTION))
     });
     let is_last = board.context.settings[index].turns_after == 0;
     match proposal.filter(|proposal| prompt.cues.has(Cue::Approve) && !is_last && board.kinds[*proposal].is_some()) {
@@ -168,12 +169,12 @@ fn checks(board: &mut Board) {
     let events = board.context.events;
     let (mut seen, mut passed): (Vec<String>, Vec<Quote>) = Default::default();
     for (line, call) in calls(events).rev().filter(|(_, call)| call.action == Action::Shell).take(150) {
-        let Some(check) = shell::check(&call.subject).filter(|check| check.len() <= 140) else { continue };
-        let family = check.split(' ').take(2).collect::<String>();
+        let Some(check) = shell::bare_check(&call.subject).filter(|check| check.len() <= 140) else { continue };
+        let family = shell::family(check);
         if seen.len() < 3 && !seen.contains(&family) {
             seen.push(family);
             let lead = if passed.is_empty() { "Last ran without a failure: " } else { ", " };
-            let check = call.subject.part(check.split(" 2>").next().unwrap_or(check));
+            let check = call.subject.part(check);
             passed.extend((call.outcome == Outcome::Ok).then(|| Quote::new(lead, Voice::Code, &check, line)));
         }
     }

@@ -46,11 +46,16 @@ pub fn undone(events: &[Event]) -> Vec<(usize, usize, &Change)> {
     let mut undone: Vec<(usize, usize, &Change)> = Vec::new();
     for (index, event) in events.iter().enumerate() {
         for change in event.body.call().map_or(&[][..], Call::changes_made) {
-            match made.remove(&(&change.path, change.added, change.removed)).filter(|(_, earlier)| change.undoes(earlier)) {
+            match made
+                .remove(&(&change.path, change.added, change.removed))
+                .filter(|(from, earlier)| *from < index && change.undoes(earlier))
+            {
                 Some((from, earlier)) => undone.push((from, index, earlier)),
                 None => {
                     // Made again, so it was not given up after all.
-                    undone.retain(|(.., earlier)| *earlier != change);
+                    undone.retain(|(.., earlier)| {
+                        (&earlier.path, earlier.removed, earlier.added) != (&change.path, change.removed, change.added)
+                    });
                     made.insert((&change.path, change.removed, change.added), (index, change));
                 }
             }
@@ -109,10 +114,8 @@ fn edit(lead: &'static str, change: &Change, line: u32) -> Vec<Quote> {
 
 /// The test that failed while one edit, and no other, was in place.
 fn failed_check(between: &[Event]) -> Option<[Quote; 2]> {
-    let (line, call) = calls(between).rfind(|(_, call)| {
-        call.action == Action::Shell
-            && shell::check(&call.subject).is_some_and(|check| check.contains("test") || check.contains("spec"))
-    })?;
+    let (line, call) = calls(between)
+        .rfind(|(_, call)| call.action == Action::Shell && shell::check(&call.subject).is_some_and(shell::runs_tests))?;
     (call.outcome == Outcome::Failed && !call.output.is_empty() && !between.iter().any(|event| edit_of(event).is_some()))
         .then(|| [subject(", after a failure of ", call, line), Quote::new(": ", Voice::Code, &call.output.clip(160), line)])
 }

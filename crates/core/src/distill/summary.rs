@@ -9,6 +9,7 @@ use super::words::Cue;
 use crate::fact::{Kind, Quote, Voice};
 use crate::session::{Action, Body, Call, Ending, Outcome};
 use crate::shell;
+use crate::text::QUESTION;
 
 const GOAL: &str = "Goal: ";
 const UNFINISHED: &str = "Goal, not finished: ";
@@ -68,7 +69,7 @@ fn requests(board: &mut Board, ending: Ending) {
         .map(|first| first.event as usize);
     let first = opening.or(prompts.iter().copied().find(sets_task));
     // A question is a task only if it led to work, and a task long ago is not the current one.
-    let is_question = |index: &usize| passages[board.passages_of(*index).end - 1].text.ends_with(['?', '？']);
+    let is_question = |index: &usize| passages[board.passages_of(*index).end - 1].text.ends_with(QUESTION);
     let current = prompts
         .iter()
         .copied()
@@ -115,7 +116,7 @@ fn requests(board: &mut Board, ending: Ending) {
         {
             let asked = own
                 .checked_sub(1)
-                .filter(|asked| passages[*asked].source == Source::Report && passages[*asked].text.ends_with(['?', '？']));
+                .filter(|asked| passages[*asked].source == Source::Report && passages[*asked].text.ends_with(QUESTION));
             quotes.extend(asked.map(|asked| board.take(", in reply to: ", asked)));
         }
         if !quotes.is_empty() {
@@ -204,18 +205,20 @@ fn failure(board: &mut Board, ending: Ending) {
         }
         edited |= !call.changes_made().is_empty();
         let check = shell::check(&call.subject).filter(|_| call.action == Action::Shell);
-        let family = check.or(shell::work(&call.subject).pop()).map(|stage| stage.split(' ').take(2).collect::<String>());
+        let family = check.or(shell::work(&call.subject).pop()).map(shell::family);
         let Some(family) = family.filter(|_| call.action == Action::Shell) else { continue };
         // Anything but a test or a build counts only if the session stopped right at it.
         let matters = check.is_some() || (age < 3 && ending != Ending::Finished);
+        let is_test = check.is_some_and(shell::runs_tests);
+        // A passing lint says nothing of a failing test.
+        let is_put_right = passed.contains(&family) || (!is_test && ending == Ending::Finished && !passed.is_empty());
         match call.outcome {
-            Outcome::Ok if check.is_some() && (ending == Ending::Finished || !passed.is_empty()) => return,
-            Outcome::Ok if check.is_none() => {}
-            Outcome::Ok => {
-                has_tested |= check.is_some_and(|check| check.contains("test"));
+            Outcome::Ok if is_test && (ending == Ending::Finished || has_tested) => return,
+            Outcome::Ok if check.is_some() => {
+                has_tested |= is_test;
                 passed.push(family);
             }
-            Outcome::Failed if matters && !passed.contains(&family) => {
+            Outcome::Failed if matters && !is_put_right => {
                 let mut quotes =
                     vec![subject(if edited { "Failed, and not rerun since the last edit: " } else { "Failing: " }, call, line)];
                 quotes.extend((!call.output.is_empty()).then(|| Quote::new(": ", Voice::Code, &call.output, line)));

@@ -4,28 +4,30 @@ use std::hash::{BuildHasher, Hash};
 
 use crate::session::{Action, Call, Change};
 use crate::shell;
+use crate::text::file_name;
 
 fn key(value: impl Hash) -> u64 {
     rustc_hash::FxBuildHasher.hash_one(value) | 1 << 63
 }
 
-fn name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
 /// A script is the same whatever path or shell it is run by.
 fn command(line: &str) -> Option<u64> {
     let essence = shell::essence(line);
+    // What is fed to a program, or written to a file, is what the call does. A commit's message is not.
+    let is_fed = line.contains("<<") && !line.contains("$(cat");
+    if is_fed || (essence.is_empty() && line.contains(" > ")) {
+        return Some(key(("text", line.split_whitespace().collect::<Vec<_>>())));
+    }
     let script =
         ["bash ", "sh ", "zsh "].iter().find_map(|shell| essence.strip_prefix(shell).filter(|rest| !rest.starts_with('-')));
     let words = script.unwrap_or(&essence);
     let (program, arguments) = words.split_once(' ').unwrap_or((words, ""));
-    (!program.is_empty()).then(|| key(("command", name(program), arguments)))
+    (!program.is_empty()).then(|| key(("command", file_name(program), arguments)))
 }
 
-/// By the file's name, so that it holds in every worktree.
+/// By the file's name alone, so that it holds in every worktree; the lines tell the rest.
 pub fn edit(change: &Change) -> Option<u64> {
-    (change.removed != change.added).then(|| key(("edit", name(&change.path), change.removed, change.added)))
+    (change.removed != change.added).then(|| key(("edit", file_name(&change.path), change.removed, change.added)))
 }
 
 pub fn of_call(call: &Call) -> Vec<u64> {
@@ -58,12 +60,12 @@ pub fn file(path: &str) -> u64 {
 }
 
 pub fn of_path(path: &str) -> [u64; 2] {
-    [file(path), file(name(path))]
+    [file(path), file(file_name(path))]
 }
 
 pub fn files_in(text: &str) -> impl Iterator<Item = u64> {
     let words = text.split(|c: char| c.is_whitespace() || "`'\"(),:;".contains(c)).map(|word| word.trim_end_matches('.'));
-    words.filter(|word| name(word).contains('.')).map(file)
+    words.filter(|word| file_name(word).contains('.')).map(file)
 }
 
 pub fn terms(text: &str) -> impl Iterator<Item = u64> + use<> {

@@ -63,7 +63,7 @@ fn steps_to_pass(failed: &Call, steps: &[&(u32, &Call)]) -> Option<Vec<Quote>> {
     for (line, call) in steps {
         if let Some(change) = call.changes_made().first() {
             // A test or a lint that does not name the edited file may have failed for another reason.
-            let stem = change.path.rsplit(['/', '\\']).next()?.split('.').next()?;
+            let stem = crate::text::file_name(&change.path).split('.').next()?;
             if shell::check(&failed.subject).is_some() && !failed.output.contains(stem) {
                 return None;
             }

@@ -53,7 +53,7 @@ fn place(found: &Found) -> u64 {
 }
 
 pub fn save(path: &Path, records: &Path, scrubbed: u32, entries: &[Entry], is_all_saved: bool) {
-    let is_whole = is_all_saved && !entries.iter().any(|entry| entry.is_gone && entry.outline.is_none());
+    let is_whole = is_all_saved && entries.iter().all(|entry| entry.outline.is_some() || (entry.is_current && !entry.is_gone));
     cache::save(path, &Catalog { scrubbed, stamp: stamp(records).filter(|_| is_whole), entries });
 }
 

@@ -16,10 +16,13 @@ use crate::guard::Marks;
 use crate::redact::Clean;
 use crate::session::{Outcome, Session};
 use crate::sources::Found;
+use crate::text::{QUESTION, file_name};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Digest {
     pub found: Found,
+    /// The revision of the forgotten list that it obeys.
+    revision: u32,
     pub memos: Vec<Memo>,
     /// How often each file was edited.
     pub files: BTreeMap<Clean, u32>,
@@ -47,11 +50,11 @@ impl Digest {
             .flat_map(|memo| &mut memo.fact.quotes)
             .for_each(|quote| quote.text = Clean::default());
         let mut digest = Self { found: found.clone(), memos, marks: Marks::of(session, facts), ..Self::default() };
-        for (line, call) in session.events.iter().filter_map(|event| Some((event.line, event.body.call()?))) {
+        for (line, call) in crate::distill::observe::calls(&session.events) {
             call.files_written().into_iter().for_each(|path| *digest.files.entry(path).or_default() += 1);
-            let check = crate::shell::check(&call.subject)
+            let check = crate::shell::bare_check(&call.subject)
                 .filter(|check| check.len() <= 100 && call.action == crate::session::Action::Shell);
-            match check.map(|check| call.subject.part(check.split(" 2>").next().unwrap_or(check))) {
+            match check.map(|check| call.subject.part(check)) {
                 Some(check) if call.outcome == Outcome::Ok => drop(digest.checks.insert(check, line)),
                 Some(check) => drop(digest.checks.remove(&check)),
                 None => {}
@@ -70,13 +73,42 @@ pub struct Lasting {
 }
 
 impl Library {
+    pub(super) fn distill(&self, entry: &Entry, session: &Session) -> (Vec<Fact>, Digest) {
+        let mut facts = crate::distill::distill(session);
+        facts.retain(|fact| self.forgotten.allows(fact));
+        let distilled = (Digest { revision: self.forgotten.revision, ..Digest::new(&entry.found, session, &facts) }, facts);
+        cache::save(&self.cache.join("facts").join(&entry.name), &distilled);
+        (distilled.1, distilled.0)
+    }
+
+    pub(super) fn distilled(&self, entry: &Entry) -> (Vec<Fact>, Digest) {
+        let cached = cache::load::<(Digest, Vec<Fact>)>(&self.cache.join("facts").join(&entry.name));
+        match cached.filter(|(digest, _)| {
+            digest.revision == self.forgotten.revision && (digest.found == entry.found || !entry.is_current)
+        }) {
+            Some((digest, facts)) => (facts, digest),
+            None => self.recorded(entry).map(|session| self.distill(entry, &session)).unwrap_or_default(),
+        }
+    }
+
+    pub fn facts(&self, entry: &Entry) -> Vec<Fact> {
+        self.distilled(entry).0
+    }
+
     /// Each session's digest, oldest first.
     pub(crate) fn digests(&self) -> Vec<(&Entry, Digest)> {
         let path = self.cache.join("digests");
         let mut known: FxHashMap<String, Digest> = cache::load(&path).unwrap_or_default();
         let mut all: Vec<_> = self
             .sessions()
-            .map(|(entry, _)| (entry, known.remove(&entry.name).filter(|digest| digest.found == entry.found)))
+            .map(|(entry, _)| {
+                (
+                    entry,
+                    known
+                        .remove(&entry.name)
+                        .filter(|digest| digest.found == entry.found && digest.revision == self.forgotten.revision),
+                )
+            })
             .collect();
         let mut missing: Vec<_> = all.iter_mut().filter(|(_, digest)| digest.is_none()).collect();
         let is_changed = !missing.is_empty() || !known.is_empty();
@@ -144,9 +176,9 @@ pub(crate) fn lasting(digests: &[&Digest]) -> Vec<Lasting> {
         let (weight, recency) = ((merged.times as f32).sqrt(), 8.0 / (8.0 + age as f32));
         // A "don't" inside a long request or a question is about that request.
         let said = &merged.fact.quotes[0].text;
-        let is_plain = said.chars().count() <= 240 && !said.contains(['?', '？']);
+        let is_plain = said.chars().count() <= 240 && !said.contains(QUESTION);
         let is_standing = (merged.times > 1 && is_plain)
-            || (merged.fact.kind == Kind::Rule && merged.cues.has(Cue::Lasting) && !said.contains(['?', '？']));
+            || (merged.fact.kind == Kind::Rule && merged.cues.has(Cue::Lasting) && !said.contains(QUESTION));
         let (kind, value) = match merged.fact.kind {
             // A rule does not fade; a plain correction was about the work then in hand.
             Kind::Rule | Kind::Correction if is_standing => (Kind::Rule, RULE - 1.0 / (weight + recency + 1.0)),
@@ -160,7 +192,7 @@ pub(crate) fn lasting(digests: &[&Digest]) -> Vec<Lasting> {
     };
     // An offer that nobody took up within a few sessions is no open thread.
     let has_lapsed =
-        |fact: &Fact| fact.kind == Kind::NextStep && by_source[&fact.source].0 > 3 && fact.words().ends_with(['?', '？']);
+        |fact: &Fact| fact.kind == Kind::NextStep && by_source[&fact.source].0 > 3 && fact.words().ends_with(QUESTION);
     let mut facts: Vec<Lasting> = merged.into_iter().filter(|merged| !has_lapsed(&merged.fact)).map(weigh).collect();
     facts.sort_by(|a, b| b.fact.value.total_cmp(&a.fact.value));
     facts
@@ -169,8 +201,7 @@ pub(crate) fn lasting(digests: &[&Digest]) -> Vec<Lasting> {
 impl Lasting {
     pub(super) fn new(fact: Fact, digest: &Digest) -> Self {
         let words = fact.words();
-        let is_named =
-            |path: &&Clean| path.rsplit(['/', '\\']).next().is_some_and(|name| name.contains('.') && words.contains(name));
+        let is_named = |path: &&Clean| Some(file_name(path)).is_some_and(|name| name.contains('.') && words.contains(name));
         Self { files: digest.files.keys().filter(|_| words.contains('.')).filter(is_named).cloned().collect(), fact }
     }
 

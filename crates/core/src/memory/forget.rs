@@ -13,6 +13,7 @@ use crate::distill::{sentences, words};
 use crate::error::{At, Result, refuse};
 use crate::fact::{Fact, Voice};
 use crate::files::{self, Kind};
+use crate::redact::{Anonymizer, Clean, Redactor};
 use crate::session::{Body, Session};
 use crate::text::{digest, letters};
 
@@ -58,40 +59,52 @@ impl Forgotten {
             || self.facts.get(&fact.id()).is_none_or(|when| fact.at > Some(*when) && fact.quotes[0].voice == Voice::User)
     }
 
-    /// Takes the forgotten sentences and calls out of a session.
+    /// Takes the forgotten sentences and calls out of a session. A forgotten session is left empty.
     pub fn scrub(&self, session: &mut Session) {
+        if self.sessions.contains(&*session.meta.id) {
+            session.events.clear();
+        }
         if self.sentences.is_empty() && self.calls.is_empty() {
             return;
         }
-        let scrub = |text: &mut crate::redact::Clean, said: Option<Timestamp>| {
-            let gone: Vec<&str> = sentences(text)
-                .filter(|sentence| self.sentences.get(&sentence_key(sentence)).is_some_and(|when| said <= Some(*when)))
-                .collect();
-            if !gone.is_empty() {
-                *text = text.derive(|text| {
-                    gone.iter().fold(text.to_owned(), |text, sentence| text.replace(sentence, "")).trim().to_owned()
-                });
-            }
-        };
-        scrub(&mut session.meta.title, None);
+        self.scrub_text(&mut session.meta.title, None);
         let id = session.meta.short_id();
-        session.events.retain_mut(|event| {
-            let said = event.at.filter(|_| event.body.is_from_user());
-            match &mut event.body {
-                Body::Call(_) => return !self.calls.contains(&format!("{id}:{}", event.line)),
-                Body::Todos(todos) => todos
-                    .retain(|todo| !sentences(&todo.text).any(|sentence| self.sentences.contains_key(&sentence_key(sentence)))),
-                body => body.text_mut().into_iter().for_each(|text| scrub(text, said)),
-            }
-            event.body.text().is_none_or(|text| !text.is_empty()) || matches!(event.body, Body::RateLimit(_))
-        });
+        session.events.retain(|event| event.body.call().is_none() || !self.calls.contains(&format!("{id}:{}", event.line)));
+        for events in session.subagents.iter_mut().map(|agent| &mut agent.events).chain([&mut session.events]) {
+            events.retain_mut(|event| {
+                let said = event.at.filter(|_| event.body.is_from_user());
+                match &mut event.body {
+                    Body::Todos(todos) => todos.retain(|todo| !sentences(&todo.text).any(|sentence| self.has(sentence, None))),
+                    Body::Answer { question, answer } => {
+                        [question, answer].into_iter().for_each(|text| self.scrub_text(text, said))
+                    }
+                    body => body.text_mut().into_iter().for_each(|text| self.scrub_text(text, said)),
+                }
+                event.body.text().is_none_or(|text| !text.is_empty()) || matches!(event.body, Body::RateLimit(_))
+            });
+        }
     }
 
-    fn add(&mut self, fact: &Fact, session: &Session, when: Timestamp) {
+    /// What was forgotten had been redacted, which a text read for `--no-redact` has not.
+    fn has(&self, sentence: &str, said: Option<Timestamp>) -> bool {
+        self.sentences.get(&sentence_key(&Redactor::default().clean(sentence))).is_some_and(|when| said <= Some(*when))
+    }
+
+    fn scrub_text(&self, text: &mut Clean, said: Option<Timestamp>) {
+        let gone: Vec<&str> = sentences(text).filter(|sentence| self.has(sentence, said)).collect();
+        if !gone.is_empty() {
+            *text = text
+                .derive(|text| gone.iter().fold(text.to_owned(), |text, sentence| text.replace(sentence, "")).trim().to_owned());
+        }
+    }
+
+    fn add(&mut self, fact: &Fact, session: &Session, when: Timestamp, anonymizer: &Anonymizer) {
         self.facts.insert(fact.id(), when);
         self.cited.insert(format!("{}:{}", fact.source, fact.line()));
         for quote in &fact.quotes {
-            if matches!(quote.voice, Voice::Code | Voice::Path) {
+            // A commit's message is prose, yet part of a call.
+            let is_call = session.events.iter().filter(|event| event.line == quote.line).all(|event| event.body.call().is_some());
+            if is_call || matches!(quote.voice, Voice::Code | Voice::Path) {
                 self.calls.insert(format!("{}:{}", fact.source, quote.line));
                 continue;
             }
@@ -107,7 +120,11 @@ impl Forgotten {
                                 || own.get(..40).is_some_and(|start| span.contains(start))
                         })
                 };
-                self.sentences.extend(candidates.filter(is_quoted).map(|sentence| (sentence_key(sentence), when)));
+                // Readers anonymize as they read, so that form must be known too.
+                let forms = candidates
+                    .filter(is_quoted)
+                    .flat_map(|sentence| [sentence_key(sentence), sentence_key(&anonymizer.apply(sentence))]);
+                self.sentences.extend(forms.map(|key| (key, when)));
             }
         }
     }
@@ -119,9 +136,12 @@ pub fn is_excluded(env: &crate::Env, project: &crate::project::Project) -> bool 
 
 /// Takes what its project has forgotten out of a session that was read from a file.
 pub fn scrub(env: &crate::Env, session: &mut Session) -> Result<()> {
-    let cwd = Path::new(&*session.meta.cwd);
+    let cwd = session.meta.cwd.strip_prefix("~/").map_or(Path::new(&*session.meta.cwd).into(), |rest| env.home.join(rest));
     if cwd.is_absolute() {
-        Forgotten::load(&crate::project::Project::at(cwd, &env.home).data_dir(env))?.scrub(session);
+        Forgotten::load(&crate::project::Project::at(&cwd, &env.home).data_dir(env))?.scrub(session);
+    }
+    if session.events.is_empty() {
+        refuse!("this session has been forgotten");
     }
     Ok(())
 }
@@ -157,7 +177,7 @@ impl Library {
     }
 
     /// Forgets a fact together with its repeats, and returns how many there were in all.
-    pub fn forget_fact(&mut self, fact: &Fact, now: Timestamp) -> Result<usize> {
+    pub fn forget_fact(&mut self, fact: &Fact, now: Timestamp, anonymizer: &Anonymizer) -> Result<usize> {
         let (named, id) = (Memo::new(fact.clone()), fact.id());
         let is_repeat = |other: &Fact| {
             let memo = (named.is_kept() && other.kind != crate::fact::Kind::Conversation).then(|| Memo::new(other.clone()));
@@ -173,7 +193,7 @@ impl Library {
             }
         }
         let when = found.iter().filter_map(|(_, session)| session.meta.ended).fold(now, Timestamp::max);
-        self.amend(|list| found.iter().for_each(|(fact, session)| list.add(fact, session, when)))?;
+        self.amend(|list| found.iter().for_each(|(fact, session)| list.add(fact, session, when, anonymizer)))?;
         Ok(found.len())
     }
 

@@ -10,16 +10,14 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::{self, Catalog, Entry};
-use super::digest::Digest;
 use super::forget::Forgotten;
 use super::{cache, record};
 use crate::env::Env;
-use crate::error::{At, Error, Result};
-use crate::fact::Fact;
+use crate::error::{At, Error, Result, refuse};
 use crate::files::{self, Kind};
 use crate::project::Project;
 use crate::redact::Redactor;
-use crate::session::{Outline, Session, Standing};
+use crate::session::{Outline, Session};
 use crate::sources::{self, Finding, Found, Options, Owners};
 
 /// A transcript of this many bytes would by itself overrun a hook's deadline.
@@ -30,7 +28,7 @@ pub struct Library {
     pub(super) data: PathBuf,
     pub(super) cache: PathBuf,
     /// Newest first.
-    entries: Vec<Entry>,
+    pub(super) entries: Vec<Entry>,
     /// Records that could not be written, as when the home folder is read-only.
     unsaved: FxHashMap<String, Vec<u8>>,
     store_errors: Vec<Error>,
@@ -57,7 +55,8 @@ fn find(env: &Env, project: Option<&Project>) -> Finding {
 }
 
 impl Library {
-    /// Keeps catching up and forgetting apart. Readers need no lock.
+    /// Keeps catching up and forgetting apart. Other runs take no lock, so what they write is marked with the
+    /// revision of the forgotten list that they saw.
     pub fn lock(env: &Env, project: &Project) -> Result<std::fs::File> {
         files::make_dir(&env.cache_dir(), Kind::Private).at(&env.cache_dir())?;
         files::lock(&env.cache_dir().join(format!("{}.lock", project.key())), std::time::Duration::from_secs(60))
@@ -94,11 +93,14 @@ impl Library {
 
     fn with(env: &Env, project: Project, mut finding: Finding) -> Self {
         let (data, cache) = (project.data_dir(env), project.cache_dir(env));
-        let forgotten = Forgotten::load(&data).unwrap_or_else(|error| {
+        let catalog: Catalog = cache::load(&cache.join("catalog")).unwrap_or_default();
+        let forgotten = Forgotten::load(&data);
+        // A list that cannot be read hides everything, and must delete nothing.
+        let is_scrubbed = forgotten.as_ref().map_or(true, |list| list.revision == catalog.scrubbed);
+        let forgotten = forgotten.unwrap_or_else(|error| {
             finding.errors.push(error);
             Forgotten::everything()
         });
-        let catalog: Catalog = cache::load(&cache.join("catalog")).unwrap_or_default();
         let mut library = Self {
             project,
             data,
@@ -106,7 +108,7 @@ impl Library {
             entries: Vec::new(),
             unsaved: FxHashMap::default(),
             store_errors: finding.errors,
-            is_scrubbed: catalog.scrubbed == forgotten.revision,
+            is_scrubbed,
             forgotten,
             changed: false,
         };
@@ -147,7 +149,10 @@ impl Library {
         let update = |entry: &mut Entry| {
             entry.worktree =
                 self.project.worktree_of(Path::new(&entry.found.cwd), &worktrees).unwrap_or(self.project.root.clone());
-            match self.store(entry) {
+            // One session that we cannot cope with must not cost the person all the others.
+            let stored = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.store(entry)));
+            let fault = || Err(Error::Refused("a fault in handoff; please report it".into())).at(&entry.found.locator.path);
+            match stored.unwrap_or_else(|_| fault()) {
                 Ok(Stored { outline, bytes, is_saved }) => {
                     (entry.outline, entry.length, entry.error) = (Some(outline), bytes.len(), None);
                     unsaved.lock().expect("pushing cannot panic").extend((!is_saved).then(|| (entry.name.clone(), bytes)));
@@ -297,30 +302,10 @@ impl Library {
             false => entry.found.read(options)?,
         };
         self.forgotten.scrub(&mut session);
-        if self.forgotten.sessions.contains(&*session.meta.id) || session.events.is_empty() {
+        if session.events.is_empty() {
             return Err(Error::Empty);
         }
         Ok(session)
-    }
-
-    fn distill(&self, entry: &Entry, session: &Session) -> (Vec<Fact>, Digest) {
-        let mut facts = crate::distill::distill(session);
-        facts.retain(|fact| self.forgotten.allows(fact));
-        let distilled = (Digest::new(&entry.found, session, &facts), facts);
-        cache::save(&self.cache.join("facts").join(&entry.name), &distilled);
-        (distilled.1, distilled.0)
-    }
-
-    pub(super) fn distilled(&self, entry: &Entry) -> (Vec<Fact>, Digest) {
-        let cached = cache::load::<(Digest, Vec<Fact>)>(&self.cache.join("facts").join(&entry.name));
-        match cached.filter(|(digest, _)| digest.found == entry.found || !entry.is_current) {
-            Some((digest, facts)) => (facts, digest),
-            None => self.recorded(entry).map(|session| self.distill(entry, &session)).unwrap_or_default(),
-        }
-    }
-
-    pub fn facts(&self, entry: &Entry) -> Vec<Fact> {
-        self.distilled(entry).0
     }
 
     pub fn is_excluded(&self) -> bool {
@@ -339,48 +324,31 @@ impl Library {
             return files::absent_as_none(std::fs::remove_dir_all(&records)).at(&records).map(drop);
         }
         let rewrite = |entry: &mut Entry, library: &Self| {
-            let mut session = library.recorded(entry)?;
-            library.forgotten.scrub(&mut session);
             entry.outline = None;
-            if library.forgotten.sessions.contains(&*session.meta.id) || session.events.is_empty() {
-                let path = library.record_path(&entry.name);
+            let path = library.record_path(&entry.name);
+            let mut session = match library.recorded(entry) {
+                Ok(session) => session,
+                Err(error) if error.is_empty_session() => Session::default(),
+                Err(error) => {
+                    entry.error = Some(error.to_string());
+                    return Ok(());
+                }
+            };
+            library.forgotten.scrub(&mut session);
+            if session.events.is_empty() {
                 return files::absent_as_none(std::fs::remove_file(&path)).at(&path).map(drop);
             }
-            library.save(entry, &session).map(|stored| (entry.outline, entry.length) = (Some(stored.outline), stored.bytes.len()))
+            let stored = library.save(entry, &session)?;
+            (entry.outline, entry.length) = (Some(stored.outline), stored.bytes.len());
+            if !stored.is_saved {
+                refuse!("{} could not be rewritten, so it may still hold what was forgotten", path.display());
+            }
+            Ok(())
         };
         let mut entries = std::mem::take(&mut self.entries);
-        let rewritten = entries.par_iter_mut().filter(|entry| entry.outline.is_some()).try_for_each(|entry| rewrite(entry, self));
+        let rewritten: Vec<_> =
+            entries.par_iter_mut().filter(|entry| entry.outline.is_some()).map(|entry| rewrite(entry, self)).collect();
         self.entries = entries;
-        rewritten
-    }
-
-    /// The newest session that is a person's real work, or else the best there is. Reads only as
-    /// far as it must; a transcript that cannot be read goes to `skipped`.
-    pub fn newest(
-        &self,
-        options: &Options,
-        is_wanted: impl Fn(&Found) -> bool,
-        skipped: &mut Vec<Error>,
-    ) -> Option<(&Entry, Session)> {
-        let worktrees = self.project.worktrees();
-        let is_here = |entry: &&Entry| {
-            self.project.worktree_of(Path::new(&entry.found.cwd), &worktrees).is_some_and(|top| top == self.project.worktree)
-        };
-        let wanted = || self.entries.iter().filter(|entry| is_wanted(&entry.found));
-        let mut best: Option<(Standing, &Entry, Session)> = None;
-        // A task belongs to one worktree, so another's is taken only if this one has none.
-        for entry in wanted().filter(is_here).chain(wanted().filter(|entry| !is_here(entry))) {
-            let floor = best.as_ref().map_or(Standing::Subagent, |(standing, ..)| *standing);
-            if entry.is_current && entry.outline.as_ref().is_none_or(|outline| outline.standing <= floor) {
-                continue;
-            }
-            match self.read(entry, options).map(|session| (session.outline().standing, session)) {
-                Ok((Standing::Real, session)) => return Some((entry, session)),
-                Ok((standing, session)) if standing > floor => best = Some((standing, entry, session)),
-                Err(error) if !error.is_empty_session() => skipped.push(error),
-                _ => {}
-            }
-        }
-        best.map(|(_, entry, session)| (entry, session))
+        rewritten.into_iter().collect()
     }
 }

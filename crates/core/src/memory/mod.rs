@@ -8,6 +8,7 @@ mod digest;
 mod forget;
 mod library;
 pub(crate) mod merge;
+mod newest;
 pub mod recall;
 mod recent;
 mod record;

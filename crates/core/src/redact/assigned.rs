@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::text::{contains_any, starts_with_any};
+use super::looks::{is_generated, is_placeholder, is_reference, is_type, looks_random, names_itself};
+use crate::text::starts_with_any;
 
 /// The words that a secret's name can end in.
 pub const KEYWORDS: &[&str] = &[
@@ -59,19 +60,28 @@ const KEY_KINDS: &[&str] = &[
 const NAME_SUFFIXES: &[&str] =
     &["_base", "_value", "_prod", "_production", "_staging", "_dev", "_test", "_live", "_old", "_new", "-data"];
 
+/// What a name ends in when it is about a secret and is not one.
+const ABOUT: &[&str] = &["id", "sha", "hash", "digest", "name", "file", "path", "url", "uri", "arn", "ref", "prefix", "version"];
+
 #[derive(PartialEq)]
 enum Class {
     /// Chosen by a person, so it may look like anything.
     Password,
     /// Generated, so it looks random.
     Token,
+    /// The name leaves doubt, so the value must leave none.
+    Doubtful,
 }
 
 /// How a value is tied to its name.
 #[derive(PartialEq)]
 enum Tie {
-    /// `NAME=value` or `--name value`, where even a bare word is a literal.
+    /// `NAME=value`, as in a shell or an env file, where any sign can be part of the value.
+    Variable,
+    /// `name=value` or `--name value`, where even a bare word is a literal.
     Literal,
+    /// `set("NAME", "value")`, which may as well be two names in a list.
+    Listed,
     /// `name: value`, alone on its line, as in YAML.
     Setting,
     /// Code or prose, where a bare word is a variable or just a word.
@@ -84,28 +94,34 @@ pub fn secret_after(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let start = word.start - text.as_bytes()[..word.start].iter().rev().take(60).take_while(|b| is_name(b)).count();
     let end = word.end + text.as_bytes()[word.end..].iter().take(30).take_while(|b| is_name(b)).count();
     let suffix = &text[word.end..end];
-    if !suffix.trim_start_matches('_').bytes().all(|b| b.is_ascii_digit())
-        && !NAME_SUFFIXES.iter().any(|known| known.eq_ignore_ascii_case(suffix))
-    {
+    let is_whole = suffix.trim_start_matches('_').bytes().all(|b| b.is_ascii_digit())
+        || NAME_SUFFIXES.iter().any(|known| known.eq_ignore_ascii_case(suffix));
+    let is_about = || suffix.rsplit('_').next().is_some_and(|last| ABOUT.contains(&&*last.to_ascii_lowercase()));
+    if !is_whole && (!suffix.starts_with('_') || is_about()) {
         return None;
     }
-    assigned(text, start..end, word.clone()).or_else(|| (start == word.start).then(|| in_sentence(text, word))?)
+    assigned(text, start..end, word.clone(), is_whole).or_else(|| (word == (start..end)).then(|| in_sentence(text, word))?)
 }
 
-fn assigned(text: &str, Range { start, end }: Range<usize>, word: Range<usize>) -> Option<Range<usize>> {
-    let (rest, tie) = after_tie(text, start..end)?;
-    let class = class(&text[start..word.start], &text[word])?;
+fn assigned(text: &str, name: Range<usize>, word: Range<usize>, is_whole: bool) -> Option<Range<usize>> {
+    let (rest, tie) = after_tie(text, name.clone())?;
+    let class = class(&text[name.start..word.start], &text[word])?;
+    let class = if is_whole && tie != Tie::Listed { class } else { Class::Doubtful };
     let (value, quoted) = value_at(rest, &tie)?;
     let follows = &text[offset(text, value) + value.len()..];
     let alone = follows.trim_start_matches([' ', '\t']).chars().next().is_none_or(|c| c == '\n' || c == '#');
-    let literal = quoted || tie == Tie::Literal || (tie == Tie::Setting && alone);
-    let is_code =
-        !quoted && (follows.starts_with(['(', '[', '{']) || is_reference(value) || (tie != Tie::Literal && is_type(value)));
+    let literal = quoted || matches!(tie, Tie::Literal | Tie::Variable) || (tie == Tie::Setting && alone);
+    let is_code = match tie {
+        _ if quoted => false,
+        Tie::Variable => value.ends_with(['(', ')', '[', ']']) || (is_reference(value) && !value.contains(char::is_numeric)),
+        _ => follows.starts_with(['(', '[', '{']) || is_reference(value) || (tie != Tie::Literal && is_type(value)),
+    };
     let is_path = (starts_with_any(value, &["/", "./", "../", "~/", "http"]) && !looks_random(value))
         || value.get(1..3) == Some(":\\")
         || value.get(1..3) == Some(":/");
     let secret = match class {
         _ if is_code || is_placeholder(value) || is_path => false,
+        Class::Doubtful => is_generated(value),
         Class::Password if literal => value.len() >= 4 && !names_itself(value),
         Class::Password => {
             value.len() >= 6
@@ -155,9 +171,11 @@ fn class(prefix: &str, word: &str) -> Option<Class> {
     let after = |kinds: &[&str]| kinds.iter().any(|kind| prefix.ends_with(kind));
     match word.to_ascii_lowercase().as_str() {
         "key" if after(&["public", "publishable", "cache", "primary", "foreign", "sort", "partition", "storage"]) => None,
-        "key" => (after(KEY_KINDS) || shouted).then_some(Class::Token),
+        "key" if after(KEY_KINDS) || shouted => Some(Class::Token),
+        "key" => own_word.then_some(Class::Doubtful),
         "token" if after(&["page", "next", "continuation", "cancellation"]) => None,
-        "pass" => (shouted || (own_word && after(&["db", "smtp", "user", "admin", "redis"]))).then_some(Class::Password),
+        "pass" if shouted || (own_word && after(&["db", "smtp", "user", "admin", "redis"])) => Some(Class::Password),
+        "pass" => (word != "PASS" || !prefix.is_empty()).then_some(Class::Doubtful),
         "pwd" if prefix.is_empty() && word == "PWD" || prefix == "old" => None,
         "pw" if !prefix.is_empty() && !own_word => None,
         "login" | "log in" => None,
@@ -178,8 +196,20 @@ fn after_tie(text: &str, name: Range<usize>) -> Option<(&str, Tie)> {
         return None;
     }
     if let Some(value) = after.strip_prefix('=').filter(|value| !value.starts_with(['>', ' '])) {
-        // `f(password=word)` passes a variable.
-        return Some((value, if before.ends_with('(') || before.ends_with(", ") { Tie::Loose } else { Tie::Literal }));
+        let tie = match () {
+            // `f(password=word)` passes a variable.
+            () if before.ends_with('(') || before.ends_with(", ") => Tie::Loose,
+            () if !before.ends_with(['?', '&']) && !text[name].contains(char::is_lowercase) => Tie::Variable,
+            () => Tie::Literal,
+        };
+        return Some((value, tie));
+    }
+    // Kubernetes gives a variable's name and its value a line each.
+    if let Some(value) = spaced.strip_prefix('\n').and_then(|next| next.trim_start_matches(' ').strip_prefix("value: ")) {
+        return Some((value, Tie::Setting));
+    }
+    if let Some(value) = closed.strip_prefix(", ").filter(|_| closed.len() < after.len()) {
+        return Some((value, Tie::Listed));
     }
     if before.ends_with('<')
         && let Some(value) = after.strip_prefix('>')
@@ -192,19 +222,27 @@ fn after_tie(text: &str, name: Range<usize>) -> Option<(&str, Tie)> {
     {
         let opens_line = before.trim_end_matches([' ', '\t', '-']).chars().next_back().is_none_or(|c| c == '\n');
         let is_setting = spaced.starts_with(':') || text[name].bytes().all(|b| !b.is_ascii_lowercase());
+        // In `API_KEY: &str = "…"`, a type comes first.
+        let typed =
+            value[..value.floor_char_boundary(32)].split_once(" = ").filter(|(kind, _)| !kind.trim().contains([' ', '\n', ',']));
+        let value = typed.filter(|_| spaced.starts_with(": ")).map_or(value, |(kind, _)| &value[kind.len() + 3..]);
         return Some((
             value.trim_start_matches([' ', '\t', '*']),
             if opens_line && is_setting { Tie::Setting } else { Tie::Loose },
         ));
     }
     let value = after.strip_prefix(' ').filter(|value| !value.starts_with('-'))?;
-    // `aws configure set aws_secret_access_key …` and .netrc tie by a space too.
-    (is_flag || text[name.clone()].contains('_') || &text[name] == "password").then_some((value, Tie::Loose))
+    // "The --password flag" speaks of it.
+    let is_command = is_flag && !["the ", "The ", "a ", "`"].iter().any(|word| before.ends_with(word));
+    // `aws configure set aws_secret_access_key …`, .netrc and SQL tie by a space too.
+    (is_flag || text[name.clone()].contains('_') || text[name].eq_ignore_ascii_case("password"))
+        .then_some((value, if is_command { Tie::Literal } else { Tie::Loose }))
 }
 
 /// The value at the start of `rest`, and whether it is quoted.
 fn value_at<'a>(rest: &'a str, tie: &Tie) -> Option<(&'a str, bool)> {
     let rest = &rest[..rest.floor_char_boundary(4096)];
+    let rest = rest.strip_prefix(['b', 'r']).filter(|string| string.starts_with(['"', '\''])).unwrap_or(rest);
     if let Some(quote) = ["\\\"", "\"", "'", "`"].into_iter().find(|quote| rest.starts_with(quote)) {
         let inner = rest[quote.len()..].split('\n').next()?;
         let close = inner.match_indices(quote).map(|(at, _)| at).find(|at| quote.len() > 1 || !inner[..*at].ends_with('\\'));
@@ -215,85 +253,13 @@ fn value_at<'a>(rest: &'a str, tie: &Tie) -> Option<(&'a str, bool)> {
             .map(|at| (&inner[..at], quote != "`"))
             .or_else(|| opens.then(|| (inner.split(' ').next().unwrap_or(inner), false)));
     }
-    let stops = if *tie == Tie::Loose { "\"'`,;()[]{}<>\\" } else { "\"'`;&,()[]{}<>\\" };
-    let bare = rest
-        .split(|c: char| c.is_whitespace() || !c.is_ascii() && !c.is_alphabetic() || crate::text::is_cjk(c) || stops.contains(c))
-        .next()?;
-    Some((bare.trim_end_matches(['.', ':', '?']), false))
-}
-
-/// Whether a value stands in for a secret rather than being one.
-pub fn is_placeholder(value: &str) -> bool {
-    let lower = value.to_ascii_lowercase();
-    let is_variable = value
-        .strip_prefix('$')
-        .is_some_and(|name| name.starts_with(['{', '(']) || name.bytes().all(|b| b.is_ascii_alphabetic() || b"_:".contains(&b)));
-    is_variable
-        || value.starts_with(['<', '{', '%', '[', '…'])
-        || contains_any(&lower, &["redacted", "xxxx", "***", "...", "your_", "your-", "placeholder", "${"])
-        || [
-            "",
-            "true",
-            "false",
-            "null",
-            "none",
-            "undefined",
-            "string",
-            "required",
-            "optional",
-            "password",
-            "pass",
-            "token",
-            "secret",
-            "inherit",
-        ]
-        .contains(&lower.as_str())
-}
-
-/// `config.password`, `process.env.API_KEY`, `&self.token`.
-fn is_reference(value: &str) -> bool {
-    let is_word = |word: &str| {
-        word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"_?!".contains(&b))
+    let is_foreign = |c: char| !c.is_ascii() && !c.is_alphabetic();
+    let stops = |c: char| match tie {
+        _ if c.is_whitespace() || crate::text::is_cjk(c) || "\"'`;\\".contains(c) => true,
+        Tie::Variable => c >= '\u{2000}',
+        Tie::Loose => is_foreign(c) || ",()[]{}<>".contains(c),
+        _ => is_foreign(c) || "&,()[]{}<>".contains(c),
     };
-    value.starts_with(['&', '*']) || (value.contains('.') && value.split('.').all(|word| is_word(word) && !looks_random(word)))
-}
-
-/// `Uint8Array`, `Ed25519PrivateKey`: capitalised words, with a number only between two of them.
-fn is_type(value: &str) -> bool {
-    let mut words =
-        value.split(|c: char| c.is_ascii_uppercase()).skip(1).map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
-    let is_plain = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase());
-    value.starts_with(char::is_uppercase)
-        && value.ends_with(char::is_lowercase)
-        && words.clone().count() >= 2
-        && words.clone().any(|word| word.len() >= 3)
-        && words.all(is_plain)
-}
-
-/// `secret: API_SECRET` or `token="access_token"`: the name of a secret, not its value.
-fn names_itself(value: &str) -> bool {
-    let lower = value.to_ascii_lowercase();
-    let plain = !value.contains(|c: char| !c.is_ascii_alphabetic() && !"_- ".contains(c));
-    plain
-        && ["password", "secret", "token", "key", "auth"].iter().any(|word| {
-            lower
-                .strip_suffix(word)
-                .is_some_and(|head| head.ends_with(['_', '-', ' ']) || value[head.len()..].starts_with(char::is_uppercase))
-        })
-}
-
-/// Whether letters and digits, or letter cases, alternate as they do in generated text.
-fn looks_random(value: &str) -> bool {
-    let kind = |b: &u8| (b.is_ascii_digit(), b.is_ascii_uppercase());
-    let switches = value
-        .as_bytes()
-        .windows(2)
-        .filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric) && kind(&pair[0]) != kind(&pair[1]))
-        .count();
-    let digits = value.bytes().filter(u8::is_ascii_digit).count();
-    value.len() >= 8
-        && ((digits >= 3 && digits < value.len() && !value.contains('/'))
-            || (digits > 0 && switches * 4 >= value.len())
-            || switches * 5 >= value.len() * 2 + 8)
+    let bare = rest.split(stops).next()?.trim_end_matches(',');
+    Some((bare.trim_end_matches(['.', ':', '?']), false))
 }

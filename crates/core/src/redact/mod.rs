@@ -3,6 +3,7 @@
 mod anonymize;
 mod assigned;
 mod clean;
+mod looks;
 mod tokens;
 
 use std::borrow::Cow;

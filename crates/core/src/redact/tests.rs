@@ -63,6 +63,33 @@ fn assigned_secrets_go_and_their_names_stay() {
 }
 
 #[test]
+fn a_secret_goes_whole_whatever_its_signs_and_however_it_is_set() {
+    for sample in [
+        "DB_PASSWORD=Xk9(<10>",
+        "DB_PASSWORD=ab&<10> npm start",
+        "DB_PASSWORD=Xk9£,<10>",
+        "DB_PASSWORD=*<12>",
+        "DB_PASSWORD=john.doe<2>",
+        "DB_PASSWORD=\"%<12>\"",
+        "API_KEY: str = \"<24>\"",
+        "const API_KEY: &str = \"<24>\";",
+        "SECRET_KEY = b\"<24>\"",
+        "API_KEY_GITHUB=<24>",
+        "openai_key = \"<24>\"",
+        "{ user: \"bob\", pass: \"<12>\" }",
+        "DBPASS=<12>",
+        "CREATE ROLE shop WITH PASSWORD '<12>';",
+        "- name: DB_PASSWORD\n  value: <12>",
+        "os.environ.setdefault(\"DB_PASSWORD\", \"<12>\")",
+        "mysql --password sword<3>",
+    ] {
+        let (text, secrets) = filled(sample);
+        let out = clean(&text);
+        assert!(out.contains(MASK) && !out.contains(&secrets[0]), "{sample} gave {out}");
+    }
+}
+
+#[test]
 fn hashes_ids_paths_and_code_stay() {
     for sample in [
         "commit <x40> and sha256:<x64>",
@@ -72,13 +99,16 @@ fn hashes_ids_paths_and_code_stay() {
         "connect(password=password, token=token2)",
         "max_tokens: 4096, input_token: 12345678, token_count=99999999",
         "PWD=/srv/app PRIVATE_KEY=/etc/ssl/app.pem TOKEN=$GITHUB_TOKEN",
-        "--- PASS: TestCart2 (0.01s)",
+        "--- PASS: TestE2E_Cart2 (0.01s)",
         "key: <x12>",
         "privateKey: Uint8Array;",
         r#"render --pwd "D:\shop""#,
         "the token is expired and the password is wrong",
         "the password hash is Argon2id, and the login page is LoginV2Form",
         "login: octocat42, and the login for CI is ci2@example.com",
+        "API_KEY=os.environ['API_KEY'] SECRET=process.env.SECRET PASSWORD=getpass()",
+        r#"fields = ["password", "username"]; API_KEY_ID=<20>; object_key = "<x32>""#,
+        "the --password flag is gone",
         "src/task-runner-with-a-very-long-name-2.rs",
     ] {
         let text = filled(sample).0;

@@ -112,8 +112,7 @@ pub fn secret_at(index: usize, text: &str, start: usize) -> Option<Range<usize>>
         && value.bytes().all(|b| b.is_ascii_lowercase() || b"-_./".contains(&b))
         && reads_as_words(value);
     let is_long_flag = text[..start + secret.start()].ends_with("--p");
-    (!is_long_name && !is_long_flag && !super::assigned::is_placeholder(value))
-        .then(|| start + secret.start()..start + secret.end())
+    (!is_long_name && !is_long_flag && !super::looks::is_placeholder(value)).then(|| start + secret.start()..start + secret.end())
 }
 
 /// Whether a text is made of short runs of letters, as names are and random tokens are not.

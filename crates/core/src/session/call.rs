@@ -73,13 +73,20 @@ pub struct Change {
     /// Fingerprints of the lines taken out and put in; a revert has them the other way round.
     pub removed: u32,
     pub added: u32,
+    /// A bit for each line that stayed, which tells a line taken out here from one put in elsewhere.
+    #[serde(default)]
+    pub context: u32,
     /// The first lines put in, code before comments.
     pub excerpt: Clean,
 }
 
 impl Change {
     pub fn undoes(&self, earlier: &Self) -> bool {
-        self.path == earlier.path && self.removed != self.added && (self.removed, self.added) == (earlier.added, earlier.removed)
+        let is_same_place = self.context == 0 || earlier.context == 0 || self.context & earlier.context != 0;
+        self.path == earlier.path
+            && is_same_place
+            && self.removed != self.added
+            && (self.removed, self.added) == (earlier.added, earlier.removed)
     }
 }
 

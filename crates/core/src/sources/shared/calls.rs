@@ -186,6 +186,7 @@ fn replacement(path: &str, old: &str, new: &str, redactor: &Redactor) -> Change 
         path: redactor.clean(path),
         removed: fingerprint(&before, &is),
         added: fingerprint(&after, &was),
+        context: was.intersection(&is).fold(0, |bits, line| bits | 1 << (**line >> 59)),
         excerpt: excerpt.clip(160),
     }
 }
