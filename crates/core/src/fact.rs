@@ -112,10 +112,10 @@ impl Fact {
         self.quotes.iter().flat_map(|quote| [&*quote.lead, &*quote.text]).collect()
     }
 
-    /// Whether one of some logged facts is a copy of this one, as `keep` makes.
-    pub fn is_copied_in(&self, logged: &[Self]) -> bool {
+    /// Whether some logged words hold a copy of this fact, as `keep` makes.
+    pub fn is_copied_in(&self, logged: &str) -> bool {
         let longest = self.quotes.iter().map(|quote| &*quote.text).max_by_key(|text| text.len()).filter(|text| text.len() > 15);
-        longest.is_some_and(|text| logged.iter().flat_map(|fact| &fact.quotes).any(|quote| quote.text.contains(text)))
+        longest.is_some_and(|text| memchr::memmem::find(logged.as_bytes(), text.as_bytes()).is_some())
     }
 
     /// A short name made from the quoted words, so it survives a rebuild and a change of heading.

@@ -100,34 +100,63 @@ const CHECKS: &[&str] = &[
     "spec",
 ];
 
-/// The simple commands of a command line, without variable assignments and heredoc bodies.
+/// The simple commands of a command line, without comments, variable assignments and heredoc bodies.
 pub fn stages(command: &str) -> Vec<&str> {
-    let command = command.split_once("<<").map_or(command, |(before, _)| before);
-    let (mut stages, mut start, mut quote, mut escaped) = (Vec::new(), 0, None, false);
+    let (mut stages, mut start, mut quote, mut escaped, mut skipped) = (Vec::new(), Some(0), None, false, 0);
     for (at, c) in command.char_indices().chain([(command.len(), '\0')]) {
-        let is_redirect = c == '&' && (command[..at].ends_with('>') || command[at + 1..].starts_with('>'));
+        let (before, rest) = command.split_at(at);
+        let is_redirect = c == '&' && (before.ends_with('>') || rest[1..].starts_with('>'));
+        // What follows a comment or a heredoc belongs to no stage until the next one starts.
+        let mut end = |next: Option<usize>| {
+            stages.extend(std::mem::replace(&mut start, next).map(|start| without_prefixes(&command[start..at])))
+        };
         match (c, quote) {
+            _ if at < skipped => {}
             _ if escaped && c != '\0' => escaped = false,
             ('\\', None | Some('"')) => escaped = true,
             ('"' | '\'', None) => quote = Some(c),
             (c, Some(open)) if c == open => quote = None,
-            ('|' | '&' | ';' | '\n', None) | ('\0', _) if !is_redirect => {
-                stages.push(without_prefixes(&command[start..at]));
-                start = (at + 1).min(command.len());
+            ('#', None) if before.is_empty() || before.ends_with(char::is_whitespace) => {
+                end(None);
+                skipped = at + rest.find('\n').unwrap_or(rest.len());
             }
+            ('<', _) if rest.starts_with("<<") && (quote.is_none() || before.ends_with("$(cat ")) => {
+                end(None);
+                skipped = at + heredoc_length(rest);
+            }
+            ('|' | '&' | ';' | '\n', None) | ('\0', _) if !is_redirect => end(Some((at + 1).min(command.len()))),
             _ => {}
         }
     }
-    stages.retain(|stage| !stage.is_empty() && !stage.starts_with('#'));
+    stages.retain(|stage| !stage.is_empty());
     stages
+}
+
+/// From `<<` to the end of the line that closes it.
+fn heredoc_length(text: &str) -> usize {
+    let mut lines = text.split('\n');
+    let opening = lines.next().unwrap_or_default();
+    let Some(name) = opening.trim_start_matches(['<', '-']).split_whitespace().next().filter(|_| !opening.starts_with("<<<"))
+    else {
+        return opening.len();
+    };
+    let closing = lines.find(|line| line.trim() == name.trim_matches(['\'', '"']));
+    closing.map_or(text.len(), |line| crate::text::offset(text, line) + line.len())
 }
 
 fn without_prefixes(stage: &str) -> &str {
     let mut rest = stage.trim_matches(|c: char| c.is_whitespace() || c == '(' || c == '\\');
+    if rest.matches(')').count() > rest.matches('(').count() {
+        rest = rest.strip_suffix(')').unwrap_or(rest);
+    }
     loop {
-        let (word, after) = rest.split_once(' ').unwrap_or((rest, ""));
+        let (word, after) = rest.split_at(rest.find(' ').unwrap_or(rest.len()));
         let is_assignment = word.contains('=') && (!word.contains("$(") || word.ends_with(')'));
-        if !(is_assignment || ["env", "sudo", "time", "timeout", "nohup"].contains(&word) || word.parse::<u32>().is_ok()) {
+        let is_duration = word.trim_end_matches(['s', 'm']).parse::<u32>().is_ok();
+        if !(is_assignment
+            || is_duration
+            || ["env", "sudo", "time", "timeout", "nohup", "if", "then", "else", "do"].contains(&word))
+        {
             return rest;
         }
         rest = after.trim_start();
@@ -161,7 +190,8 @@ pub fn work(command: &str) -> Vec<&str> {
 pub fn check(command: &str) -> Option<&str> {
     work(command).into_iter().rfind(|stage| {
         let mut words = stage.split(' ').take(5).flat_map(|word| word.split(|c: char| !c.is_ascii_alphanumeric()));
-        !["git", "gh", "curl", "wget"].contains(&program(stage).as_str()) && words.any(|word| CHECKS.contains(&word))
+        let installs = stage.split(' ').take(4).any(|word| ["install", "uninstall", "add", "i"].contains(&word));
+        !installs && !["git", "gh", "curl", "wget"].contains(&program(stage).as_str()) && words.any(|word| CHECKS.contains(&word))
     })
 }
 
@@ -179,12 +209,14 @@ pub fn runs_tests(check: &str) -> bool {
 
 /// What makes two stages runs of the same thing: `npm test`, whatever follows.
 pub fn family(stage: &str) -> String {
-    stage.split(' ').filter(|word| !["run", "exec"].contains(word)).take(2).collect()
+    stage.split(' ').filter(|word| !["run", "exec", "-m"].contains(word)).take(2).collect()
 }
 
 /// Whether a command can fail in its work and still exit 0, as `tests | tail` does.
 pub fn hides_failure(command: &str) -> bool {
-    check(command).is_some() || work(command).last().is_some_and(|last| stages(command).last() != Some(last))
+    let (Some(doing), Some(last)) = (check(command).or(work(command).pop()), stages(command).pop()) else { return false };
+    let between = command.get(crate::text::offset(command, doing) + doing.len()..crate::text::offset(command, last));
+    between.is_some_and(|between| between.contains(['|', ';']) || (between.contains('\n') && !between.trim_end().ends_with("&&")))
 }
 
 /// A command's work with spacing, redirections, filters and a leading `cd` taken away.
@@ -210,20 +242,18 @@ pub fn written_files(command: &str) -> Vec<String> {
     if !crate::text::contains_any(command, &["sed -i", "cat >", "cat <<", "tee ", "perl -pi", "perl -i"]) {
         return Vec::new();
     }
-    let after_heredoc = command
-        .lines()
-        .next()
-        .and_then(|line| line.split_once("<<")?.1.split_once('>'))
-        .map(|(_, target)| format!("cat >{target}"));
+    let openings = command.lines().filter_map(|line| line.strip_prefix("cat <<")?.split_once('>'));
+    let after_heredoc: Vec<String> = openings.map(|(_, target)| format!("cat >{target}")).collect();
     let stages = stages(command);
-    let targets = stages.into_iter().chain(after_heredoc.as_deref()).filter_map(|stage| match program(stage).as_str() {
-        "sed" | "perl" if stage.contains(" -i") || stage.contains(" -pi") => {
-            shlex::split(stage)?.into_iter().rfind(|word| !word.contains('>'))
-        }
-        "cat" => shlex::split(stage.split_once(" >")?.1.trim_start_matches('>'))?.into_iter().next(),
-        "tee" => shlex::split(stage)?.into_iter().skip(1).find(|word| !word.starts_with('-')),
-        _ => None,
-    });
+    let targets =
+        stages.into_iter().chain(after_heredoc.iter().map(String::as_str)).filter_map(|stage| match program(stage).as_str() {
+            "sed" | "perl" if stage.contains(" -i") || stage.contains(" -pi") => {
+                shlex::split(stage)?.into_iter().rfind(|word| !word.contains('>'))
+            }
+            "cat" => shlex::split(stage.split_once(" >")?.1.trim_start_matches('>'))?.into_iter().next(),
+            "tee" => shlex::split(stage)?.into_iter().skip(1).find(|word| !word.starts_with('-')),
+            _ => None,
+        });
     targets
         .filter(|path| {
             path.contains('.') && !path.contains(['$', '*', '{']) && !path.starts_with("/tmp/") && !path.ends_with(".log")

@@ -10,6 +10,11 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
+/// Where in `text` a slice of it starts.
+pub fn offset(text: &str, part: &str) -> usize {
+    part.as_ptr() as usize - text.as_ptr() as usize
+}
+
 /// The first `length` hex digits of a text's hash.
 pub fn digest(text: &str, length: usize) -> String {
     blake3::hash(text.as_bytes()).to_hex()[..length].to_owned()

@@ -32,7 +32,7 @@ pub struct Args {
     /// Only sessions in which this was said (repeatable); the stored brief is left alone
     #[arg(long, value_name = "TEXT")]
     pub grep: Vec<String>,
-    /// Replace home folders, user names, e-mail and IP addresses
+    /// Replace home folders, user names, e-mail and IP addresses; the stored brief is left alone
     #[arg(long)]
     pub anonymize: bool,
     #[command(flatten)]
@@ -74,13 +74,18 @@ impl Window {
             Some([none]) if none.eq_ignore_ascii_case("none") => sticky.exclude.clear(),
             Some(ids) => sticky.exclude = ids.iter().map(|id| id.trim().to_owned()).collect(),
         }
+        let is_out = |outline: &&&Outline| sticky.exclude.iter().any(|id| outline.meta.answers_to(id));
+        let cited: Vec<String> = sessions.iter().filter(is_out).map(|outline| format!("[{}", outline.meta.short_id())).collect();
+        let kept = sticky.distilled.lines().filter(|line| !cited.iter().any(|citation| line.contains(citation)));
+        sticky.distilled = kept.collect::<Vec<_>>().join("\n");
         Ok(())
     }
 }
 
 pub fn run(args: Args, env: &Env) -> Result<()> {
-    let model = args.model.clone().configured(&Config::load(env))?;
-    let redactor = Redactor { anonymizer: args.anonymize.then(|| crate::system::anonymizer(env)), ..Redactor::default() };
+    let config = Config::load(env);
+    let (model, anonymize) = (args.model.clone().configured(&config)?, args.anonymize || config.anonymize);
+    let redactor = Redactor { anonymizer: anonymize.then(|| crate::system::anonymizer(env)), ..Redactor::default() };
     let options = Options { redactor, subagents: false };
     let libraries = if args.file.is_some() { Vec::new() } else { args.scope.read(env) };
     let wants_sessions = model.llm.is_some() || model.with_transcript;
@@ -95,7 +100,7 @@ pub fn run(args: Args, env: &Env) -> Result<()> {
         sticky.distil(facts, (env.now.as_second(), sessions.len(), provider.id().into()));
     }
     let mut document = history.markdown(&sticky, env.now);
-    let is_whole = args.grep.is_empty() && args.scope.from.is_none();
+    let is_whole = !anonymize && args.grep.is_empty() && args.scope.from.is_none();
     let stored = libraries.first().filter(|_| is_whole).map(|library| brief::store(env, &library.project, &document, false));
     let is_stored = matches!(stored, Some(Ok(_)));
     match stored {

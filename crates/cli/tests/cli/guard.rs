@@ -20,10 +20,14 @@ fn denial(world: &World, payload: Value) -> String {
 fn a_logged_command_is_stopped_once_however_it_is_spelled() {
     let world = World::new();
     world.ok(&["attempt", "npm run migrate --force", "--error", "drops the users table"]);
-    for (session, command) in
-        ["npm run migrate --force", "cd api &&  npm  run migrate --force 2>&1 | tail -5", "npm ci; npm run migrate --force > log"]
-            .iter()
-            .enumerate()
+    for (session, command) in [
+        "npm run migrate --force",
+        "cd api &&  npm  run migrate --force 2>&1 | tail -5",
+        "# Let's go\n(cd . && timeout 60s npm run migrate --force)",
+        "npm ci; npm run migrate --force > log",
+    ]
+    .iter()
+    .enumerate()
     {
         let reason = denial(&world, shell(&session.to_string(), command));
         assert!(reason.contains("drops the users table` [attempts.md:5]"), "{command}: {reason}");

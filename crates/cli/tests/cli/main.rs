@@ -15,5 +15,6 @@ mod recordings;
 mod robustness;
 mod safety;
 mod setup;
+mod shell;
 mod switch;
 mod world;

@@ -330,3 +330,11 @@ fn a_damaged_list_or_record_costs_no_other_record() {
     fs::write(&list, whole).unwrap();
     assert!(world.ok(&["list"]).contains("Add logout."));
 }
+
+#[test]
+fn the_config_file_anonymizes_a_brief_too() {
+    let world = World::new();
+    world.store("abc123", 0, &Chat::about("Mail the report to bob@corp.example."));
+    world.write("home/.config/claude-handoff/config.json", r#"{"anonymize": true}"#);
+    assert!(world.ok(&["export", "--brief"]).contains("report to [EMAIL]"));
+}

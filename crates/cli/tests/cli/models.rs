@@ -220,3 +220,13 @@ fn the_background_summary_is_bounded_and_never_overwrites_a_newer_note() {
     (0..20).map(|n| format!("many{n:02}")).for_each(|id| drop((world.store(&id, 0, &Chat::about("Add logout.")), end(&id))));
     assert!(world.ok(&["status"]).contains("20 of 20 today"));
 }
+
+#[test]
+fn a_useless_reply_is_not_cached_and_an_excluded_session_takes_its_claims_along() {
+    let server = serve(|request, number| reply(request, &if number == 0 { "{\"facts\":[]}".into() } else { claims() }, "stop"));
+    let world = world();
+    server.run(&world, "brief --llm ollama", 1);
+    assert!(server.run(&world, "brief --llm ollama", 0).0.contains("Login comes first."));
+    world.store("def456", 3, &Chat::about("Add logout."));
+    assert!(!world.ok(&["brief", "--exclude", "abc123"]).contains("Login comes first."));
+}

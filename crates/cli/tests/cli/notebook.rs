@@ -193,3 +193,40 @@ fn a_page_in_another_encoding_is_not_rewritten() {
     let path = world.write("shop/.handoff/environment.md", b"## Auto\n\n## Human notes\ncaf\xe9\n");
     assert!(world.fails(&["save"]).contains("not UTF-8") && std::fs::read(path).unwrap().ends_with(b"caf\xe9\n"));
 }
+
+#[test]
+fn ordinary_markdown_keeps_its_meaning() {
+    let world = World::new();
+    let done: String = (0..200).map(|n| format!("- step {n}\n")).collect();
+    for (file, text) in [
+        ("corrections.md", "**Never**: push to main\n\n## don't re-explain the auth flow\nIt is in the wiki.\n".into()),
+        ("open-loops.md", "- [x] Backend\n  - [ ] rotate keys\n\n#412 crashes on start\n".into()),
+        ("task.md", "## Goal\n<!-- hint --> ship the cart\n".into()),
+        ("progress.md", format!("## Done\n{done}## Blocked\n- the vendor's sandbox\n")),
+        ("meta.json", "<<<<<<< HEAD\n{}\n".into()),
+    ] {
+        world.write(&format!("shop/.handoff/{file}"), text);
+    }
+    world.ok(&["decide", "Postgres"]);
+    let note = world.ok(&[]);
+    for expected in
+        ["**Never**: push to main", "the auth flow", "[ ] rotate keys", "412 crashes", "ship the cart", "vendor's sandbox"]
+    {
+        assert!(note.contains(expected), "{expected} is not in {note}");
+    }
+    assert!(world.read("shop/.handoff/backups/meta.json").contains("HEAD"));
+}
+
+#[test]
+fn what_a_person_wrote_outlasts_save_brief_and_a_force_from_below() {
+    let mut world = World::new();
+    let rules: String = (0..50).map(|n| format!("- Never touch table{n}\n\n---\n")).collect();
+    world.write("shop/.handoff/corrections.md", rules);
+    world.write("shop/.handoff/environment.md", "## Auto\n- old\n\n# My setup\nfish\n");
+    world.write("shop/BRIEF.md", "<!-- claude-handoff-brief v=1 built=1 -->\n## My notes\n");
+    world.ok(&["save"]);
+    assert!(world.read("shop/.handoff/environment.md").contains("# My setup\nfish"));
+    assert!(world.ok(&["brief", "--json"]).contains("table0") && world.everything_in("home/.claude/briefs").contains("My notes"));
+    world.enter("shop/api");
+    assert!(world.fails(&["init", "--force"]).contains("run --force in its folder"));
+}

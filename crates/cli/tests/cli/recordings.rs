@@ -88,3 +88,53 @@ fn subagents_and_tool_calls_are_shown_on_request() {
     assert!(section(&note, "Subagents").contains("List every caller of total()."), "{note}");
     assert!(section(&note, "Tool calls").contains("- Bash → seq 1 20000 [55fa79:"), "{note}");
 }
+
+/// A recording's first lines, with constructed ones after them.
+fn continued(name: &str, lines: usize, more: &[serde_json::Value]) -> String {
+    let (world, recording) = (World::new(), std::fs::read_to_string(fixture(name)).unwrap());
+    let lines = recording.lines().take(lines).map(str::to_owned).chain(more.iter().map(|record| record.to_string()));
+    world.ok(&["show", &world.write("continued.jsonl", lines.collect::<Vec<_>>().join("\n"))])
+}
+
+#[test]
+fn a_gemini_rewind_to_a_copied_message_drops_only_from_there() {
+    let name = "gemini/0.72.0-tui.jsonl";
+    let whole = continued(name, 114, &[]);
+    let rewound = continued(name, 114, &[serde_json::json!({ "$rewindTo": "7e7e0d99-d98a-4666-a03a-e02987259c62" })]);
+    assert!(whole.contains("Explain @cart.py") && !rewound.contains("Explain @cart.py"), "{rewound}");
+    assert_eq!(rewound.lines().skip(2).take(6).collect::<Vec<_>>(), whole.lines().skip(2).take(6).collect::<Vec<_>>());
+}
+
+#[test]
+fn gemini_keeps_typed_words_and_a_summarys_code_but_not_its_secret() {
+    let said = |id: &str, text: &str| serde_json::json!({ "id": id, "type": "user", "content": [{ "text": text }] });
+    let summary = "<state_snapshot><overall_goal>Use <button>. <password>Xk29fjq0Lm3z</password></overall_goal></state_snapshot>";
+    let more = [
+        said("a", "Please continue. But leave the migrations."),
+        said("b", "Here is the user's editor context: {}"),
+        said("c", summary),
+    ];
+    let shown = continued("gemini/0.56.0.jsonl", usize::MAX, &more);
+    assert!(shown.contains("leave the migrations") && shown.contains("Use <button>. <password>[REDACTED]"), "{shown}");
+    assert!(!shown.contains("editor context") && !shown.contains("overall_goal"), "{shown}");
+}
+
+#[test]
+fn a_codex_rollback_counts_a_turn_that_had_no_words_of_the_users() {
+    let event = |payload: serde_json::Value| serde_json::json!({ "type": "event_msg", "payload": payload });
+    let said = |text: &str| event(serde_json::json!({ "type": "user_message", "message": text }));
+    let more = [
+        said("Never use floats."),
+        said("Implement the plan."),
+        event(serde_json::json!({ "type": "thread_rolled_back", "num_turns": 1 })),
+    ];
+    assert!(continued("codex/0.46.0.jsonl", usize::MAX, &more).contains("Never use floats."));
+}
+
+#[test]
+fn a_claude_prompt_with_no_parent_replaces_the_first() {
+    let prompt =
+        serde_json::json!({ "type": "user", "uuid": "again", "parentUuid": null, "message": { "content": "Start afresh." } });
+    let shown = continued("claude/170c88f2-1fea-4acf-8815-570db7100417.jsonl", usize::MAX, &[prompt]);
+    assert!(shown.contains("Start afresh.") && shown.matches("· User").count() == 1, "{shown}");
+}

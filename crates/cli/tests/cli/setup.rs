@@ -162,3 +162,28 @@ fn running_setup_again_keeps_the_earlier_choices() {
     world.ok(&["setup", "--yes", "--tool", "claude-code", "--auto-distill", "--no-guard", "--no-statusline"]);
     assert!(world.ok(&["setup", "--yes"]).contains("Claude Code: nothing to change"));
 }
+
+#[test]
+fn another_server_of_our_name_and_a_status_line_built_on_ours_are_left() {
+    let world = World::new();
+    let files = [
+        ("home/.claude.json", r#"{"mcpServers":{"handoff":{"command":"npx","args":["other"]}}}"#),
+        ("home/.codex/config.toml", "[mcp_servers.handoff]\nurl = \"http://localhost:1\"\n"),
+        (SETTINGS, r#"{"statusLine":{"type":"command","command":"handoff statusline | head -1"}}"#),
+    ];
+    files.iter().for_each(|(file, text)| drop(world.write(file, text)));
+    assert_eq!(world.fails(&["setup", "--yes", "--tool", "claude-code,codex"]).matches("already called handoff").count(), 2);
+    world.ok(&["setup", "--undo", "--yes"]);
+    assert_eq!(files.map(|(file, _)| world.read(file)), files.map(|(_, text)| text));
+}
+
+#[test]
+fn a_last_comment_in_codexs_settings_stays_out_of_our_table() {
+    let (world, file) = (World::new(), "home/.codex/config.toml");
+    world.write(file, "model = \"a\"\n# approval_policy = \"never\"\n");
+    world.ok(&["setup", "--yes", "--tool", "codex"]);
+    assert!(world.read(file).starts_with("model = \"a\"\n# approval_policy = \"never\"\n\n[mcp_servers.handoff]"));
+    world.write(file, world.read(file).replace("\"a\"", "\"b\""));
+    world.ok(&["setup", "--undo", "--yes"]);
+    assert_eq!(world.read(file), "model = \"b\"\n# approval_policy = \"never\"\n");
+}

@@ -89,10 +89,16 @@ pub(super) fn command_of(handler: &Value) -> Option<&str> {
 /// The arguments of a command that runs this program, or one that it replaces.
 pub(super) fn own_arguments(command: &str) -> Option<Vec<String>> {
     let mut words = shlex::split(command.trim_start_matches("& "))?.into_iter();
-    let program = words.next()?;
-    let stem = Path::new(program.rsplit('\\').next()?).file_stem()?.to_str()?;
-    ["handoff", "chf", "claude-handoff"].contains(&stem).then(|| words.collect())
+    is_own_program(&words.next()?).then(|| words.collect())
 }
+
+pub(super) fn is_own_program(path: &str) -> bool {
+    Path::new(crate::text::file_name(path))
+        .file_stem()
+        .is_some_and(|stem| ["handoff", "chf", "claude-handoff"].iter().any(|own| stem == *own))
+}
+
+pub(super) const NAME_TAKEN: &str = "another MCP server is already called handoff; rename it first";
 
 /// Which of our hooks a command is. One that a person has built on is theirs.
 pub(super) fn hook_name(command: &str) -> Option<String> {

@@ -4,7 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
-use super::installed::{command_of, hook_name, own_arguments};
+use super::installed::{NAME_TAKEN, command_of, hook_name, is_own_program, own_arguments};
 use super::wiring::Part;
 use crate::error::{At, Error, Result};
 
@@ -59,6 +59,13 @@ pub fn change(text: &str, part: &Part, is_wanted: bool) -> Result<String> {
     let root = parse(text)?;
     if !is_wanted && root.value().is_none() {
         return Ok(text.into());
+    }
+    if let Part::Server { table, .. } = part {
+        let servers = root.to_serde_value().unwrap_or_default()[table].take();
+        let old = [&servers["handoff"], &servers["servers"]["handoff"]].into_iter().find(|old| !old.is_null());
+        if old.is_some_and(|old| !old["command"].as_str().or(old["command"][0].as_str()).is_some_and(is_own_program)) {
+            return if is_wanted { Err(Error::Refused(NAME_TAKEN.into())) } else { Ok(text.into()) };
+        }
     }
     let changed = root.object_value_or_create().and_then(|settings| match part {
         Part::Hook { event, name, item } => hook(&settings, event, name, is_wanted.then_some(item)),
@@ -131,7 +138,11 @@ fn server(settings: &CstObject, table: &str, wanted: Option<&Value>) -> Option<(
 /// The person's own status line becomes an argument of ours, from which it is put back.
 fn status_line(settings: &CstObject, program: Option<&String>) -> Option<()> {
     let old = settings.object_value("statusLine").and_then(|line| Some(line.to_serde_value()?["command"].as_str()?.to_owned()));
-    let ours = old.as_deref().and_then(own_arguments).filter(|words| words.first().is_some_and(|word| word == "statusline"));
+    let ours = old.as_deref().and_then(own_arguments).filter(|words| match &words[..] {
+        [command] => command == "statusline",
+        [command, flag, _] => command == "statusline" && flag == "--wrap",
+        _ => false,
+    });
     let theirs = ours.as_ref().map_or(old.clone(), |words| words.get(2).cloned());
     let command = match (program, theirs) {
         (Some(program), Some(theirs)) => format!("{program} statusline --wrap {}", shlex::try_quote(&theirs).ok()?),

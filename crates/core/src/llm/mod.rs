@@ -103,12 +103,12 @@ impl Summariser<'_> {
         let (size, at_once) = self.provider.capacity();
         let chunks: Vec<String> = sessions.iter().flat_map(|session| prompt::chunks(prompt::transcript(session), size)).collect();
         if let [only] = &chunks[..] {
-            return claims::check(self.ask(&prompt::map(only, &self.focus))?, sessions);
+            return self.conclude(&prompt::map(only, &self.focus), sessions);
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(at_once).build().map_err(std::io::Error::other)?;
         let (has_failed, total) = (AtomicBool::new(false), chunks.len() as u64 + 1);
         progress(0, total);
-        let ask_all = |prompts: Vec<String>| -> Result<Vec<Claim>> {
+        let ask_all = |prompts: Vec<String>| -> Result<Vec<Vec<Claim>>> {
             // After a failure nothing more is spent. What is done is cached, so a rerun resumes.
             let ask = |prompt: &String| match has_failed.load(Ordering::Relaxed) {
                 true => Ok(Vec::new()),
@@ -116,34 +116,48 @@ impl Summariser<'_> {
                     self.ask(prompt).inspect(|_| progress(1, total)).inspect_err(|_| has_failed.store(true, Ordering::Relaxed))
                 }
             };
-            Ok(pool.install(|| prompts.par_iter().map(ask).collect::<Result<Vec<_>>>())?.concat())
+            pool.install(|| prompts.par_iter().map(ask).collect())
         };
         let mut found = ask_all(chunks.iter().map(|chunk| prompt::map(chunk, "")).collect())?;
         let mut most = usize::MAX;
         loop {
-            let mut batches = prompt::chunks(found.iter().map(Claim::line), size);
-            if batches.len() >= most {
-                // The model will not condense any further, so the oldest claims give way.
-                batches.drain(..batches.len() - 1);
+            let mut batches = prompt::chunks(found.iter().flatten().map(Claim::line), size);
+            let has_stalled = batches.len() >= most;
+            while has_stalled && batches.len() > 1 {
+                // The model will not condense any further, so each reply gives up its last claims.
+                found.iter_mut().for_each(|claims| claims.truncate(claims.len() * 3 / 4));
+                batches = prompt::chunks(found.iter().flatten().map(Claim::line), size);
+            }
+            if batches.len() <= 1 {
+                return self.conclude(&prompt::reduce(&batches.concat(), &self.focus), sessions).inspect(|_| progress(1, total));
             }
             most = batches.len();
             found = ask_all(batches.iter().map(|batch| prompt::reduce(batch, &self.focus)).collect())?;
-            if most <= 1 {
-                return claims::check(found, sessions);
-            }
         }
+    }
+
+    /// The last request. A reply that its citations do not bear out is not kept, so that a rerun asks again.
+    fn conclude(&self, prompt: &str, sessions: &[Session]) -> Result<Summary> {
+        claims::check(self.ask(prompt)?, sessions).inspect_err(|_| drop(self.cached(prompt).map(std::fs::remove_file)))
     }
 
     /// One request, on as much of a session's two ends as fits in it.
     pub fn summarise_once(&self, session: &Session) -> Result<Summary> {
         let ends = prompt::ends(prompt::transcript(session).collect(), self.provider.capacity().0 / 2);
-        claims::check(self.ask(&prompt::map(&ends, &self.focus))?, std::slice::from_ref(session))
+        self.conclude(&prompt::map(&ends, &self.focus), std::slice::from_ref(session))
+    }
+
+    fn model(&self) -> Option<&str> {
+        self.model.as_deref().or(http::default_model(self.provider, self.env))
+    }
+
+    fn cached(&self, prompt: &str) -> Option<PathBuf> {
+        let name = crate::text::digest(&format!("{}\n{:?}\n{prompt}", self.provider.id(), self.model()), 32);
+        self.is_cached.then(|| cache_dir(self.env).join(format!("chunk-{name}.json")))
     }
 
     fn ask(&self, prompt: &str) -> Result<Vec<Claim>> {
-        let model = self.model.as_deref().or(http::default_model(self.provider, self.env));
-        let name = crate::text::digest(&format!("{}\n{model:?}\n{prompt}", self.provider.id()), 32);
-        let path = self.is_cached.then(|| cache_dir(self.env).join(format!("chunk-{name}.json")));
+        let (model, path) = (self.model(), self.cached(prompt));
         if let Some(claims) = path.as_ref().and_then(|path| claims::parse(&files::load_text(path).ok()??)) {
             return Ok(claims);
         }

@@ -66,6 +66,10 @@ impl Draft {
     }
 }
 
+/// The fields that we or the Node program write. Any other bold word is a person's text.
+const LABELS: [&str; 10] =
+    ["tried", "error", "fix", "summary", "chose", "because", "considered", "agent did", "user said", "lesson"];
+
 /// What would end an entry, a field or a fence if it began a line.
 const STRUCTURE: [&str; 6] = ["#", "---", "```", "~~~", "**", "\\"];
 
@@ -106,7 +110,13 @@ impl<'a> Entry<'a> {
                 (is_fenced, is_comment) = (false, false);
                 entries.push(Self { line: number, heading, lines: Vec::new() });
             } else if is_comment || (!is_fenced && trimmed.starts_with("<!--")) {
-                is_comment = !trimmed.contains("-->");
+                let after = trimmed.split_once("-->").map(|(_, after)| after.trim_ascii());
+                is_comment = after.is_none();
+                entries
+                    .last_mut()
+                    .into_iter()
+                    .zip(after.filter(|after| !after.is_empty()))
+                    .for_each(|(entry, after)| entry.lines.push((number, after)));
             } else if trimmed == "---" && !is_fenced {
                 entries.push(Self { line: number + 1, ..Self::default() });
             } else if let Some(entry) = entries
@@ -123,7 +133,7 @@ impl<'a> Entry<'a> {
 
     /// What the Node program logged by itself, which says nothing about the project.
     fn is_boilerplate(&self) -> bool {
-        self.heading.starts_with("don't re-explain")
+        (self.heading.starts_with("don't re-explain") && self.body().contains("`handoff init`"))
             || self.lines.first().is_some_and(|(_, line)| line.trim_end() == "**tried:** hit Claude Code rate limit")
     }
 
@@ -152,7 +162,7 @@ impl<'a> Entry<'a> {
             let labelled = line
                 .strip_prefix("**")
                 .and_then(|rest| rest.split_once(":**").or(rest.split_once("**:")))
-                .filter(|(label, _)| !is_fenced && label.len() < 16);
+                .filter(|(label, _)| !is_fenced && LABELS.iter().any(|known| known.eq_ignore_ascii_case(label)));
             match (labelled, fields.last_mut()) {
                 (Some((label, value)), _) => fields.push((label.to_lowercase(), format!("{value}\n"))),
                 _ if line.trim_start().starts_with("```") => is_fenced = !is_fenced,
@@ -179,10 +189,17 @@ impl<'a> Entry<'a> {
         for (number, line) in self.lines.iter().filter(|(_, line)| !line.trim_start().starts_with("```")) {
             let marked = ["- ", "* ", "+ "]
                 .iter()
-                .find_map(|mark| line.strip_prefix(mark))
+                .find_map(|mark| {
+                    line.strip_prefix(mark).or(line
+                        .trim_start()
+                        .strip_prefix(mark)
+                        .filter(|item| item.starts_with("[ ]") || item.starts_with("[x]")))
+                })
                 .or(line.split_once(". ").filter(|(n, _)| n.parse::<u8>().is_ok()).map(|(_, rest)| rest));
             match items.last_mut() {
-                _ if line.trim().is_empty() || line.starts_with('#') => is_open = false,
+                _ if line.trim().is_empty() || (line.starts_with('#') && line.trim_start_matches('#').starts_with(' ')) => {
+                    is_open = false
+                }
                 Some((_, text)) if is_open && marked.is_none() => text.extend([" ", line.trim()]),
                 _ => {
                     items.push((*number, unescaped(marked.unwrap_or(line).trim())));

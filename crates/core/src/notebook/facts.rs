@@ -51,14 +51,13 @@ impl Notebook {
         for (file, kind, lead, value) in PAGES {
             let text = self.read(file)?;
             let sections = Entry::parse(&text).into_iter().filter(|section| !section.heading.eq_ignore_ascii_case("auto"));
-            let page =
-                sections.flat_map(|section| page_facts(file, &section, placed(section.heading).unwrap_or((kind, lead, value))));
-            // The first few lines of a page matter; a long one must not crowd out everything else.
-            facts.extend(
-                page.take(most)
-                    .enumerate()
-                    .map(|(rank, fact)| Fact { value: if rank < 8 { fact.value } else { fact.value.min(1.0) }, ..fact }),
-            );
+            for section in sections {
+                let items = page_facts(file, &section, placed(section.heading).unwrap_or((kind, lead, value)));
+                // The first few lines of a section matter; a long one must not crowd out everything else.
+                let weigh =
+                    |(rank, fact): (usize, Fact)| Fact { value: if rank < 8 { fact.value } else { fact.value.min(1.0) }, ..fact };
+                facts.extend(items.into_iter().take(most).enumerate().map(weigh));
+            }
         }
         for log in Log::ALL {
             let text = self.read(log.file())?;

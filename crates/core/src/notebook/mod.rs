@@ -98,14 +98,10 @@ impl Notebook {
         Ok(files::load_text(&self.path(file)?)?.unwrap_or_default())
     }
 
-    /// `meta.json`, or null if there is none.
+    /// `meta.json`, or null if there is none. One that a merge has broken holds nothing worth stopping for.
     pub fn meta(&self) -> Result<Value> {
         let (text, path) = (self.read("meta.json")?, self.dir().join("meta.json"));
-        let meta: Value = if text.trim().is_empty() {
-            Value::Null
-        } else {
-            serde_json::from_str::<serde_json::Map<_, _>>(&text).at(&path)?.into()
-        };
+        let meta = serde_json::from_str::<serde_json::Map<_, _>>(&text).map(Value::from).unwrap_or_default();
         match meta["schemaVersion"].as_u64().or_else(|| meta["schemaVersion"].as_str()?.parse().ok()) {
             Some(newer) if newer > SCHEMA => {
                 refuse!("{} has schema {newer}, and this handoff knows only {SCHEMA}; upgrade handoff", path.display())
@@ -126,6 +122,10 @@ impl Notebook {
             }
         }
         if self.meta()?.is_null() {
+            let broken = self.read("meta.json")?;
+            if !broken.trim().is_empty() {
+                writer.replace("backups/meta.json", &broken)?;
+            }
             writer.reset_meta(None)?;
         }
         self.git_dir.iter().for_each(|git_dir| sharing::teach_git_to_merge(git_dir, &self.top));

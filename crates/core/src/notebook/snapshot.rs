@@ -99,7 +99,7 @@ impl Writer<'_> {
 fn with_auto(old: &str, auto: &str) -> String {
     let mut lines = old.split_inclusive('\n');
     let before: String = lines.by_ref().take_while(|line| !line.trim().eq_ignore_ascii_case("## auto")).collect();
-    let after: String = lines.skip_while(|line| !line.starts_with("## ")).collect();
+    let after: String = lines.skip_while(|line| !line.starts_with("## ") && !line.starts_with("# ")).collect();
     format!(
         "{}\n\n## Auto\n\n{auto}\n{}",
         before.trim_end(),

@@ -15,7 +15,7 @@ pub const TEMPLATES: [(&str, &str); 14] = [
         "# Environment\n\n<!-- `handoff save` rewrites the Auto section. Kept out of git. -->\n\n## Auto\n\n## Human notes\n",
     ),
     ("codebase-map.md", "# Codebase Map\n\n<!-- The few places that a newcomer must know. -->\n"),
-    ("open-loops.md", "# Open Loops\n\n<!-- Questions and loose ends, one to a line. -->\n"),
+    ("open-loops.md", "# Open Loops\n\n<!-- Questions and loose ends, as a list. -->\n"),
     ("references.md", "# References\n\n<!-- Links, tickets and documents. -->\n"),
     (
         "HANDOFF.md",

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::looks::{is_generated, is_placeholder, is_reference, is_type, looks_random, names_itself};
-use crate::text::starts_with_any;
+use crate::text::{offset, starts_with_any};
 
 /// The words that a secret's name can end in.
 pub const KEYWORDS: &[&str] = &[
@@ -157,10 +157,6 @@ fn in_sentence(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     };
     let value = values.map(|(_, value)| value.trim_matches(['"', '\'', '`', '.', ',', ';', ')', '?'])).find(is_password)?;
     Some(offset(text, value)..offset(text, value) + value.len())
-}
-
-fn offset(text: &str, part: &str) -> usize {
-    part.as_ptr() as usize - text.as_ptr() as usize
 }
 
 fn class(prefix: &str, word: &str) -> Option<Class> {

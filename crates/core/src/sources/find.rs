@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Locator, Options, claude, codex, copilot, cursor, gemini, opencode};
@@ -176,10 +176,11 @@ impl Search<'_> {
         }
     }
 
-    /// Whether a session with this id has been offered, as a row or in a folder of that name.
-    pub fn has(&self, tool: Tool, id: &str) -> bool {
-        let is_it = |locator: &Locator| locator.key == id || locator.path.parent().is_some_and(|folder| folder.ends_with(id));
-        self.finding.sessions.iter().any(|found| found.locator.tool == tool && is_it(&found.locator))
+    /// The ids of a tool's sessions that have been offered, as rows or as folders.
+    pub fn offered(&self, tool: Tool) -> FxHashSet<String> {
+        let locators = self.finding.sessions.iter().map(|found| &found.locator).filter(|locator| locator.tool == tool);
+        let folder = |locator: &Locator| Some(locator.path.parent()?.file_name()?.to_str()?.to_owned());
+        locators.flat_map(|locator| [Some(locator.key.clone()), folder(locator)]).flatten().collect()
     }
 
     /// Searches one store; if it cannot be read, the others still are.

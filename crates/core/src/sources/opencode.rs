@@ -144,7 +144,9 @@ fn read_row(database: &Database, id: &str, options: &Options) -> Result<Session>
 /// What `opencode export` writes.
 fn read_export(export: &Value, options: &Options) -> Result<Session> {
     let mut draft = describe(&export["info"], options);
-    for entry in export["messages"].items() {
+    let undone = &export["info"]["revert"]["messageID"];
+    let is_undone = |entry: &Value| undone.is_string() && [&entry["info"]["id"], &entry["id"]].contains(&undone);
+    for entry in export["messages"].items().iter().take_while(|entry| !is_undone(entry)) {
         match &entry["info"] {
             Value::Null => message(entry["type"].text(), &entry["time"]["created"], entry, entry["content"].items(), &mut draft),
             info => message(info["role"].text(), &info["time"]["created"], info, entry["parts"].items(), &mut draft),

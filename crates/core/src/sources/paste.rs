@@ -51,10 +51,12 @@ pub fn read(text: &str, redactor: &Redactor) -> Result<Session> {
     let mut draft = Draft::new(Tool::Paste, redactor);
     // Text with no speaker is not put in the person's mouth.
     let mut turns: Vec<(usize, Voice, String)> = vec![(1, Body::Notice, String::new())];
-    let mut is_fenced = false;
+    // Labels stand in one column, unlike the `user:` of some settings that a reply quotes.
+    let (mut is_fenced, mut column) = (false, None);
     for (index, line) in text.lines().enumerate() {
         is_fenced ^= line.trim_start().starts_with("```");
-        match label(line).filter(|_| !is_fenced) {
+        let indent = line.len() - line.trim_start().len();
+        match label(line).filter(|_| !is_fenced && indent <= *column.get_or_insert(indent) + 1) {
             Some((voice, rest)) => turns.push((index + 1, voice, format!("{rest}\n"))),
             None => turns.last_mut().into_iter().for_each(|(.., said)| said.extend([line, "\n"])),
         }

@@ -50,6 +50,9 @@ pub fn run(mut args: Args, env: &Env) -> Result<()> {
         return crate::mcp::serve(modes.allow_llm);
     }
     if modes.brief {
+        if args.no_redact {
+            tell("--no-redact is ignored: a brief is made from records, which are stored redacted");
+        }
         let Args { mut sessions, output, json, anonymize, window, scope, model, filter, .. } = args;
         return super::brief::run(
             super::brief::Args {

@@ -23,6 +23,8 @@ pub struct Init {
 pub fn init(args: &Init, env: &Env) -> Result<()> {
     let notebook = super::here(env);
     let (existed, dir) = (notebook.dir().join("meta.json").exists(), notebook.dir());
+    let is_here = handoff_core::files::resolved(&env.cwd) == notebook.top;
+    anyhow::ensure!(is_here || !(existed && args.force), "the notebook is {}; run --force in its folder", dir.display());
     let writer = notebook.write(env.now)?;
     if existed && !args.force {
         return print(format_args!("{} is already there; --force starts it afresh and keeps a backup\n", dir.display()));

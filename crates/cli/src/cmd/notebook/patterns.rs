@@ -43,7 +43,8 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
         let (logged, mut lessons) = (projects.entry(library.project.root.clone()).or_default(), library.lessons());
         // A kept fact is a copy of its first mention, and no repeat of it.
         let mut copied = std::collections::HashSet::new();
-        lessons.retain(|fact| !(fact.is_copied_in(logged) && copied.insert(fact.words())));
+        let kept: String = logged.iter().map(Fact::words).collect();
+        lessons.retain(|fact| !(fact.is_copied_in(&kept) && copied.insert(fact.words())));
         logged.extend(lessons);
     }
     let projects: Vec<(&Path, Vec<Fact>)> =

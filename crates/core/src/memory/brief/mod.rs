@@ -61,7 +61,7 @@ impl History {
             worktree: Some(project.worktree.clone()),
             sessions,
             digests,
-            logged: if notebook.exists() { notebook.facts(40)? } else { Vec::new() },
+            logged: if notebook.exists() { notebook.facts(usize::MAX)? } else { Vec::new() },
         })
     }
 
@@ -86,7 +86,8 @@ impl History {
             .map(|fact| fact.value)
             .fold(f32::MAX, f32::min);
         state.retain(|fact| fact.value >= floor);
-        self.logged.iter().cloned().chain(state).chain(remembered.filter(|fact| !fact.is_copied_in(&self.logged))).collect()
+        let kept: String = self.logged.iter().map(Fact::words).collect();
+        self.logged.iter().cloned().chain(state).chain(remembered.filter(|fact| !fact.is_copied_in(&kept))).collect()
     }
 
     pub fn markdown(&self, sticky: &Sticky, now: Timestamp) -> String {

@@ -36,18 +36,22 @@ pub fn is_untouched(text: &str) -> bool {
 /// Returns the files written. A hook passes `spares_tracked`, so that `git status` stays clean.
 pub fn store(env: &Env, project: &Project, brief: &str, spares_tracked: bool) -> Result<Vec<PathBuf>> {
     let path = stored_path(env, &project.root);
-    if let Some(edited) = files::load_text(&path)?.filter(|old| !is_untouched(old)) {
-        files::write(&path.with_extension(format!("{}.bak", digest(&edited, 6))), edited.as_bytes(), files::Kind::Private)?;
-    }
+    // claude-handoff's briefs have no seal, so nothing says that nobody edited them.
+    let back_up = |old: &str| match is_untouched(old) && old.contains(SEAL) {
+        true => Ok(()),
+        false => files::write(&path.with_extension(format!("{}.bak", digest(old, 6))), old.as_bytes(), files::Kind::Private),
+    };
+    files::load_text(&path)?.iter().try_for_each(|old| back_up(old))?;
     files::write(&path, brief.as_bytes(), files::Kind::Private)?;
-    let mut written = vec![path];
+    let mut written = vec![path.clone()];
     for (copy, front) in
         [("BRIEF.md", String::new()), ("raw/project-memory.md", crate::note::graphify_front_matter(env.now, None))]
     {
         let Ok(path) = crate::notebook::inside(&project.worktree, copy) else { continue };
-        if files::load_text(&path)?.is_some_and(|old| is_untouched(&old))
+        if let Some(old) = files::load_text(&path)?.filter(|old| is_untouched(old))
             && !(spares_tracked && crate::git::is_tracked(&project.worktree, copy))
         {
+            back_up(&old)?;
             files::write(&path, (front + brief).as_bytes(), files::Kind::Document)?;
             written.push(path);
         }

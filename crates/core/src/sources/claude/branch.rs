@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::record::Row;
 use crate::sources::shared::draft::Key;
 
 /// The tree of records, in file order.
@@ -26,13 +27,15 @@ impl Tree {
         (self.nodes.len() as u32).checked_sub(1)
     }
 
-    pub fn add(&mut self, id: Key, parent: Option<Key>, is_message: bool, is_prompt: bool) {
+    pub fn add(&mut self, id: Key, row: &Row, is_prompt: bool) {
         // Only an earlier line can be a parent, which rules out cycles. A link that dangles or
         // points forward gives way to the line before.
-        let parent = parent.and_then(|parent| self.index.get(&parent).copied()).or(self.last());
+        let parent = row.parent.and_then(|parent| self.index.get(&parent).copied()).or(self.last());
+        // The first prompt was rewound or cancelled.
+        let parent = parent.filter(|_| !(is_prompt && row.is_root));
         self.index.insert(id, self.nodes.len() as u32);
         self.nodes.push(Node { parent, is_prompt });
-        if is_message {
+        if row.is_message {
             self.last_message = self.last();
         }
     }

@@ -73,13 +73,14 @@ pub fn steps(text: &str, origin: &str, kind: fn(Clean) -> Body, steps: &mut Vec<
 fn app_event(text: &str) -> Option<&str> {
     let name = text.strip_prefix('<')?.split_once('>')?.0;
     let is_event = ["-event", "-notification", "-message", "-task"].iter().any(|ending| name.ends_with(ending));
-    tagged(text, name).filter(|_| is_event)
+    tagged(text, name).filter(|_| is_event && text.ends_with(&format!("</{name}>")))
 }
 
 /// Text in the queue, if it is a prompt.
 pub fn queued(text: &str, redactor: &Redactor) -> Option<Clean> {
     let text = text.trim();
-    (!text.starts_with(['<', '/', '!']) && !starts_with_any(text, CLIENT_TEXT))
+    let is_command = text.strip_prefix('/').is_some_and(|rest| !rest.split(' ').next().unwrap_or(rest).contains('/'));
+    (!text.starts_with(['<', '!']) && !is_command && !starts_with_any(text, CLIENT_TEXT))
         .then(|| said(&with_pastes_fenced(text), redactor))
         .flatten()
 }

@@ -38,6 +38,8 @@ const BOOKKEEPING: &[&str] = &[
 pub struct Row {
     pub id: Option<Key>,
     pub parent: Option<Key>,
+    /// Whether it says that it has no parent.
+    pub is_root: bool,
     pub is_message: bool,
     pub is_sidechain: bool,
     pub at: Option<Timestamp>,
@@ -81,6 +83,7 @@ struct Record<'a> {
     r#type: Any<'a>,
     subtype: Any<'a>,
     uuid: Any<'a>,
+    #[serde(default = "absent")]
     parent_uuid: Any<'a>,
     logical_parent_uuid: Any<'a>,
     is_sidechain: Any<'a>,
@@ -108,6 +111,11 @@ struct Record<'a> {
     ai_title: Any<'a>,
     summary: Any<'a>,
     pr_url: Any<'a>,
+}
+
+/// Tells a field that is missing from one that is null.
+fn absent<'a>() -> Any<'a> {
+    Any::Flag(false)
 }
 
 /// The few fields needed from several small objects.
@@ -173,6 +181,7 @@ pub fn parse(line: &str, redactor: &Redactor) -> Option<Row> {
     let mut row = Row {
         id: link(&record.uuid),
         parent: link(&record.parent_uuid).or(link(&record.logical_parent_uuid)),
+        is_root: !record.parent_uuid.is_set() && !record.logical_parent_uuid.is_set(),
         is_sidechain: record.is_sidechain.is_true(),
         ..Row::default()
     };
@@ -321,7 +330,7 @@ fn assistant(record: &Record, steps: &mut Vec<Step>, redactor: &Redactor) {
     }
     for block in message.content.objects().filter(|block| block.r#type.text() == "tool_use") {
         let args: Args = decode(block.input);
-        steps.extend(calls::content(&args, redactor).map(Step::Say));
+        steps.extend(calls::content(block.name.text(), &args, redactor).map(Step::Say));
         steps.push(Step::Call(key(block.id.text()), Box::new(calls::call(block.name.text(), &args, redactor))));
         if block.name.text() == "TaskUpdate" {
             let update: Value = decode(block.input);

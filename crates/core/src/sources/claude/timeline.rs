@@ -53,7 +53,7 @@ impl<'a> Timeline<'a> {
                 return;
             }
             let is_prompt = row.is_message && row.steps.iter().any(|step| matches!(step, Step::Say(Body::Prompt(_))));
-            self.tree.add(id, row.parent, row.is_message, is_prompt);
+            self.tree.add(id, &row, is_prompt);
         }
         self.draft.at = row.at;
         row.about.into_iter().for_each(|about| self.describe(*about));

@@ -24,7 +24,8 @@ const INJECTED: &[&str] = &[
     "<codex_internal_context",
     "<subagent_notification>",
     "<recommended_plugins>",
-    "<image",
+    "<image>",
+    "<image name=",
     "</image>",
     "Another language model started",
 ];
@@ -93,6 +94,8 @@ pub enum Step {
     Usage(Option<Usage>, bool),
     /// A turn ended with no reply and no error.
     Silence,
+    /// The person starts a turn, which is what a rollback counts.
+    Turn,
     Rollback(usize),
     Unknown(String),
 }
@@ -212,7 +215,9 @@ fn event(payload: &Payload, steps: &mut Vec<Step>, redactor: &Redactor) {
     let text =
         || if payload.message.is_set() { payload.message.text().into() } else { json::block_text(decode(payload.content)) };
     match payload.r#type.text() {
-        "user_message" | "UserMessage" => steps.extend(user(&text(), redactor).into_iter().map(Step::Say)),
+        "user_message" | "UserMessage" => {
+            steps.extend([Step::Turn].into_iter().chain(user(&text(), redactor).into_iter().map(Step::Say)))
+        }
         "agent_message" | "AgentMessage" => steps.extend(reply(&text(), redactor).map(Step::Say)),
         "Plan" => steps.extend(said(payload.text.text(), redactor).map(|plan| Step::Say(Body::Plan(plan)))),
         "thread_goal_updated" if payload.goal["status"] == "active" && payload.goal["tokensUsed"] == 0 => {
@@ -315,7 +320,7 @@ fn response(payload: Payload, steps: &mut Vec<Step>, redactor: &Redactor) {
         ("function_call", _) => {
             let arguments: String = decode(payload.arguments);
             let args: Args = serde_json::from_str(&arguments).unwrap_or_default();
-            steps.extend(calls::content(&args, redactor).map(Step::Say));
+            steps.extend(calls::content(name, &args, redactor).map(Step::Say));
             if name == "request_user_input" {
                 let questions = json::value(&arguments)["questions"].take();
                 steps.push(Step::Questions(
@@ -350,7 +355,7 @@ fn output(id: Key, text: &str, redactor: &Redactor) -> Step {
     let process = frame["session_id"].as_i64().or(number_after(head, "running with session ID")).filter(|_| code.is_none());
     let outcome = match () {
         () if text.starts_with("aborted by user") => Outcome::Interrupted,
-        () if text.contains("rejected by user") && text.len() < 300 => Outcome::Refused,
+        () if text.contains("rejected by user") && text.len() < 300 && code != Some(0) => Outcome::Refused,
         () if starts_with_any(
             body.trim_start().trim_start_matches("Script error:\n"),
             &["Command blocked by", "failed in sandbox"],
@@ -358,7 +363,13 @@ fn output(id: Key, text: &str, redactor: &Redactor) -> Step {
         {
             Outcome::Denied
         }
-        () if starts_with_any(text, &["Script failed", "apply_patch verification failed"]) => Outcome::Failed,
+        () if starts_with_any(
+            text,
+            &["Script failed", "apply_patch verification failed", "exec_command failed", "failed to parse function arguments"],
+        ) =>
+        {
+            Outcome::Failed
+        }
         () if process.is_some() => Outcome::Running,
         () => exit_outcome(code),
     };

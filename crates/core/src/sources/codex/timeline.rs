@@ -17,6 +17,8 @@ pub struct Timeline<'a> {
     /// Events that are messages as the model saw them.
     raw: Vec<usize>,
     has_events: bool,
+    /// The first event of each turn.
+    turns: Vec<usize>,
     /// The events made from each of the model's calls.
     calls: FxHashMap<Key, Range<usize>>,
     processes: FxHashMap<i64, Range<usize>>,
@@ -34,6 +36,7 @@ impl<'a> Timeline<'a> {
             draft: Draft::new(Tool::Codex, redactor),
             raw: Vec::new(),
             has_events: false,
+            turns: Vec::new(),
             calls: FxHashMap::default(),
             processes: FxHashMap::default(),
             replaced: Vec::new(),
@@ -116,6 +119,7 @@ impl<'a> Timeline<'a> {
             }
             Step::Silence if self.is_over_quota => self.draft.push(Body::RateLimit(Clean::default())),
             Step::Silence => {}
+            Step::Turn => self.turns.push(next),
             Step::Rollback(turns) => self.roll_back(turns),
             Step::Unknown(kind) => self.draft.unknown(&kind),
         }
@@ -136,6 +140,10 @@ impl<'a> Timeline<'a> {
 
     /// One script's output covers all its calls; a failure goes to the likeliest of them.
     fn end(&mut self, range: Range<usize>, finish: Finish) {
+        // If the client recorded some of a script's calls itself, the others did not run or did not end.
+        if self.replaced.iter().rev().take(400).any(|index| range.contains(index)) {
+            return;
+        }
         let events = self.draft.session.events.get_mut(range).unwrap_or_default();
         let mut calls: Vec<_> = events
             .iter_mut()
@@ -143,9 +151,8 @@ impl<'a> Timeline<'a> {
             .collect();
         calls.sort_by_key(|call| call.action == Action::Edit || crate::shell::check(&call.subject).is_some());
         let Some(last) = calls.pop() else { return };
-        calls
-            .into_iter()
-            .for_each(|call| call.outcome = if finish.outcome == Outcome::Failed { Outcome::Ok } else { finish.outcome });
+        // After a failure, nothing says that the others ran.
+        calls.into_iter().filter(|_| finish.outcome != Outcome::Failed).for_each(|call| call.outcome = finish.outcome);
         finish.apply(last);
     }
 
@@ -167,14 +174,8 @@ impl<'a> Timeline<'a> {
     }
 
     fn roll_back(&mut self, turns: usize) {
-        let events = &mut self.draft.session.events;
-        let prompts = events
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(index, event)| event.body.is_prompt() && self.raw.binary_search(index).is_err());
-        let Some((end, _)) = prompts.take(turns).last() else { return };
-        events.truncate(end);
+        let Some(end) = self.turns.drain(self.turns.len().saturating_sub(turns)..).next() else { return };
+        self.draft.session.events.truncate(end);
         self.raw.retain(|index| *index < end);
         self.replaced.retain(|index| *index < end);
         self.calls.clear();

@@ -29,6 +29,7 @@ pub fn find(home: &Path, search: &mut Search) {
             search.offer_in(Tool::Cursor, chat.join("store.db"), recorded.or(hashed.cloned()).unwrap_or_default());
         }
     }
+    let mut offered = search.offered(Tool::Cursor);
     for folder in entries(&home.join("projects")).map(|entry| entry.path()) {
         // The folder's name is lossy, so it is computed from the project and never decoded.
         let slug = |top: &str| {
@@ -41,7 +42,7 @@ pub fn find(home: &Path, search: &mut Search) {
             entries(&folder.join("agent-transcripts")).map(|entry| entry.path()).filter(|_| !cwd.is_empty() || tops.is_empty())
         {
             let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            if search.wants(&cwd) && !search.has(Tool::Cursor, &id) {
+            if search.wants(&cwd) && offered.insert(id.clone()) {
                 search.offer_in(Tool::Cursor, if path.is_dir() { path.join(format!("{id}.jsonl")) } else { path }, cwd.clone());
             }
         }

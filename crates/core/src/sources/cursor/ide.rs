@@ -162,7 +162,7 @@ pub fn read(database: &Database, id: &str, redactor: &Redactor) -> Result<Sessio
 
 fn todos(holder: &Value, draft: &mut Draft) {
     let args: Args = serde::Deserialize::deserialize(holder).unwrap_or_default();
-    calls::content(&args, draft.redactor).into_iter().for_each(|list| draft.push(list));
+    calls::content("", &args, draft.redactor).into_iter().for_each(|list| draft.push(list));
 }
 
 fn bubble(bubble: &Value, draft: &mut Draft) {

@@ -57,7 +57,7 @@ fn without_displays(mut record: Value) -> Value {
 impl Journal {
     fn apply(&mut self, line: u32, mut record: Value) -> bool {
         if let Some(id) = record["$rewindTo"].as_str() {
-            let from = self.positions.get(id).copied().unwrap_or(0).min(self.messages.len());
+            let from = self.positions.get(id).copied().unwrap_or(usize::MAX).min(self.messages.len());
             let mut dropped = self.messages.split_off(from);
             self.positions.retain(|_, position| *position < from);
             self.withdrawn = dropped.pop().filter(|(_, last)| dropped.is_empty() && last["type"] == "user");
@@ -80,7 +80,14 @@ impl Journal {
                 self.header = record;
             }
         } else if record["id"].is_string() {
-            if !self.is_copying {
+            if self.is_copying {
+                // A rewind may name the copy.
+                let text = record["content"].blocks();
+                let is_original =
+                    |(_, known): &(u32, Value)| known["type"] == record["type"] && known["content"].blocks() == text;
+                let original = self.messages.iter().rposition(is_original).filter(|_| !text.is_empty());
+                self.positions.extend(original.map(|position| (record["id"].text().to_owned(), position)));
+            } else {
                 self.is_copying = message::is_summary(&record);
                 self.add(line, record);
             }

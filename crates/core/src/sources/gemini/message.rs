@@ -11,8 +11,11 @@ use crate::text::{between, starts_with_any, tagged, without_spans};
 const CLIENT_TEXT: &[&str] = &[
     "<session_context>",
     "This is the Gemini CLI. We are setting up",
-    "Please continue.",
-    "System: ",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "User has manually exited Plan Mode",
+    "System: Please continue.",
+    "System: Potential loop",
     "Got it. Thanks for the",
     "[The previous response was interrupted",
     "<scratchpad>",
@@ -34,7 +37,10 @@ pub fn add(entry: &Value, draft: &mut Draft) {
         .into_iter()
         .chain(parts)
         .take_while(|text| !text.trim_start().starts_with("--- Content from referenced files"));
-    let text = texts.filter(|text| !starts_with_any(text.trim_start(), CLIENT_TEXT)).collect::<Vec<_>>().join("\n");
+    let text = texts
+        .filter(|text| !starts_with_any(text.trim_start(), CLIENT_TEXT) && text.trim() != "Please continue.")
+        .collect::<Vec<_>>()
+        .join("\n");
     match entry["type"].as_str().unwrap_or(entry["role"].text()) {
         "user" => prompt(without_spans(&text, "<hook_context>", "</hook_context>").trim(), draft),
         "gemini" | "model" => {
@@ -71,7 +77,11 @@ fn prompt(text: &str, draft: &mut Draft) {
         draft.tagged_summary(summary);
     } else if let Some(command) = between(text, "I ran the following shell command:\n```sh\n", "\n```") {
         draft.start(key("!"), Box::new(calls::bare("!", Action::Shell, command, draft.redactor)));
-        draft.end("!", Outcome::Ok, text.split_once("result:\n").map_or("", |(_, output)| output));
+        draft.end(
+            "!",
+            exit_outcome(number_after(text, "Command exited with code")),
+            text.split_once("result:\n").map_or("", |(_, output)| output),
+        );
     } else if starts_with_any(text, &["User steering update:", "User hints:"]) {
         draft.say(Body::Prompt, tagged(text, "user_input").unwrap_or_default());
     } else {
@@ -85,7 +95,7 @@ fn result(response: &Value, name: &str, args: &Value, draft: &mut Draft) {
         () if error.contains("User denied execution") || error.contains("User did not allow") => Outcome::Refused,
         () if error.starts_with("[Operation Cancelled]") => Outcome::Interrupted,
         () if error.starts_with("Tool execution blocked") || error.contains("denied by policy") => Outcome::Denied,
-        () if !error.is_empty() => Outcome::Failed,
+        () if !error.is_empty() || output.contains("Command was automatically cancelled") => Outcome::Failed,
         () => exit_outcome(number_after(output, "\nExit Code:").filter(|_| calls::action_of(name) == Action::Shell)),
     };
     let report = output

@@ -81,8 +81,8 @@ pub fn status_of(status: &str) -> Status {
 }
 
 /// The to-do list or plan that a call carries.
-pub fn content(args: &Args, redactor: &Redactor) -> Option<Body> {
-    if !args.plan.text().trim().is_empty() {
+pub fn content(name: &str, args: &Args, redactor: &Redactor) -> Option<Body> {
+    if !args.plan.text().trim().is_empty() && name.to_ascii_lowercase().contains("plan") {
         return Some(Body::Plan(redactor.clean(args.plan.text().trim())));
     }
     let list = [&args.todos, &args.plan].into_iter().find(|list| matches!(list, Any::List(_)))?;

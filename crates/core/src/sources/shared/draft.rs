@@ -69,7 +69,10 @@ impl Finish {
     }
 
     pub fn apply(self, call: &mut Call) {
-        let is_hidden = self.looks_failed && call.action == Action::Shell && crate::shell::hides_failure(&call.subject);
+        // Not every client records an exit code.
+        let tests_failed = || output::reports_failed_test(&self.output) && crate::shell::check(&call.subject).is_some();
+        let is_hidden =
+            self.looks_failed && call.action == Action::Shell && (crate::shell::hides_failure(&call.subject) || tests_failed());
         call.outcome = if is_hidden { Outcome::Failed } else { self.outcome };
         let is_receipt = !self.looks_failed && crate::text::contains_any(&call.subject, &["git commit", "gh pr create"]);
         // The log of a run elsewhere, as from `gh run view --log-failed`.
@@ -130,13 +133,14 @@ impl<'a> Draft<'a> {
 
     /// Adds a summary whose sections are XML tags.
     pub fn tagged_summary(&mut self, summary: &str) {
-        let is_section = |name: &str| name.trim_start_matches('/').bytes().all(|b| b.is_ascii_lowercase() || b == b'_');
-        let pieces = summary.split('<').enumerate().map(|(index, piece)| match piece.split_once('>') {
-            _ if index == 0 => piece.to_owned(),
-            Some((name, rest)) if is_section(name) => format!("\n{rest}"),
-            _ => format!("<{piece}"),
+        let summary = self.clean(summary);
+        let is_name = |name: &str| name.bytes().all(|b| b.is_ascii_lowercase() || b == b'_');
+        let names = summary.split('<').skip(1).filter_map(|piece| Some(piece.split_once('>')?.0));
+        let is_section = |name: &&str| is_name(name) && (name.contains('_') || ["overview", "history"].contains(name));
+        let plain = names.filter(is_section).fold(summary.to_string(), |text, name| {
+            text.replace(&format!("<{name}>"), "\n").replace(&format!("</{name}>"), "\n")
         });
-        self.say(Body::Compaction, &pieces.collect::<String>());
+        self.say(Body::Compaction, &plain);
     }
 
     pub fn answer(&mut self, question: &str, answer: &str) {
@@ -155,7 +159,7 @@ impl<'a> Draft<'a> {
     /// Starts a call from its name and arguments.
     pub fn call(&mut self, id: &str, name: &str, args: &Value) {
         let args = Args::deserialize(args).unwrap_or_default();
-        if let Some(content) = calls::content(&args, self.redactor) {
+        if let Some(content) = calls::content(name, &args, self.redactor) {
             self.push(content);
         }
         self.start(key(id), Box::new(calls::call(name, &args, self.redactor)));

@@ -12,7 +12,8 @@ const LIMIT: usize = 640;
 /// Whether output shows a failure, whatever the exit code said.
 pub fn shows_failure(output: &str) -> bool {
     static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new(["FAIL", "rror", "ail", "panic", "not ok", "ERR", "Exception"]).expect("the list is short")
+        AhoCorasick::new(["FAIL", "rror", "ail", "panic", "not ok", "ERR", "Exception", "command not found", "undefined: "])
+            .expect("the list is short")
     });
     let mut from = 0;
     while let Some(at) = HINTS.find(&output[from..]).map(|hint| from + hint.start()) {
@@ -24,6 +25,11 @@ pub fn shows_failure(output: &str) -> bool {
         }
     }
     false
+}
+
+/// Whether some lines report a failed test, which no passing run prints, unlike an error that it logs.
+pub fn reports_failed_test(lines: &str) -> bool {
+    lines.lines().any(|line| names_test(line) || counts_failures(line))
 }
 
 /// The failing tests and the error lines, or else how the output began and ended.
@@ -122,7 +128,11 @@ fn is_error(line: &str) -> bool {
         && line[first.len()..].starts_with(':')
         && line != "Error: (none)";
     is_exception
-        || starts_with_any(line, &["error:", "error[", "ERROR:", "fatal:", "panic:", "npm ERR!", "npm error", "E   "])
+        || starts_with_any(line, &["error:", "error[", "ERROR:", "fatal:", "panic:", "npm ERR!", "npm error", "E   ", "[ERROR] "])
+        || (line.starts_with("make") && line.contains(": *** "))
+        || (line.starts_with('✖') && line.contains(" error") && !line.contains("(0 error"))
+        || line.ends_with(": command not found")
+        || (line.contains(": undefined: ") && is_located(line))
         || contains_any(line, &[": error:", ": error TS", ": error CS", ": error MSB", " - error TS", "' panicked at "])
 }
 
@@ -144,7 +154,9 @@ fn compares(line: &str) -> bool {
 
 /// `Tests: 1 failed, 229 passed`.
 fn counts_failures(line: &str) -> bool {
+    // Git repeats a commit's subject after `[branch hash]`.
     line.len() < 160
+        && !line.starts_with('[')
         && line.split_once(" fail").is_some_and(|(before, _)| {
             before.rsplit(' ').next().and_then(|number| number.parse::<u32>().ok()).is_some_and(|failures| failures > 0)
         })
