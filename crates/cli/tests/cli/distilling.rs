@@ -76,6 +76,7 @@ fn a_lifted_rule_is_not_shown_as_current() {
 fn rules_are_found_in_eight_languages_and_outlast_everything_else() {
     let rules = [
         "Please never embed keys.",
+        "Never use jq in this repo.",
         "不要修改测试文件。",
         "テストは絶対に消さないで。",
         "절대 테스트를 삭제하지 마세요.",
@@ -89,7 +90,7 @@ fn rules_are_found_in_eight_languages_and_outlast_everything_else() {
     let chat = rules.iter().fold(Chat::about("Fix the total."), |chat, rule| (0..5).fold(chat.user(rule), chatter));
     let world = World::new();
     let path = world.write("chat.jsonl", chat.jsonl("abc123", "/x".as_ref()));
-    let note = world.finish(world.command(&["export", "-", "-o", "-", "--max-chars", "520"]).pipe_stdin(path).unwrap(), 0).0;
+    let note = world.finish(world.command(&["export", "-", "-o", "-", "--max-chars", "560"]).pipe_stdin(path).unwrap(), 0).0;
     assert!(rules.iter().all(|rule| section(&note, "Corrections").contains(rule)) && !note.contains("module"), "{note}");
 }
 
@@ -262,4 +263,14 @@ fn a_passing_lint_does_not_hide_a_failing_test() {
         assert!(note(chat).contains("- Failing: `npm run test`"));
     }
     assert!(!note(linted.run("make check").result("ok", false).agent("All is well.")).contains("Failing"));
+}
+
+#[test]
+fn a_diagnosis_and_the_try_that_worked_are_no_dead_end() {
+    for said in [
+        "The list view doesn't work well with many rows because of repeated queries. I tried select_related and the count dropped to 2.",
+        "Ohne den Zeichensatz hat es nicht funktioniert, jetzt laufen alle Tests.",
+    ] {
+        assert_eq!(section(&note(Chat::default().user("Fix the list.").edit("a.py", "one", "two").agent(said)), "Dead ends"), "");
+    }
 }

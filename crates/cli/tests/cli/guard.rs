@@ -166,3 +166,18 @@ fn what_a_refused_command_was_fed_is_part_of_it() {
         [script, write, "python3 - <<EOF\nprint(1)\nEOF"].map(|command| !denial(&world, shell("1", command)).is_empty());
     assert_eq!(is_stopped, [true, true, false]);
 }
+
+#[test]
+fn a_refusal_holds_for_its_folder_and_not_once_it_is_met_or_lifted() {
+    let world = World::new();
+    let chat = Chat::about("Roll it out.")
+        .run("cd envs/prod && terraform apply")
+        .refused("Never apply in prod. Always ask the on-call first.");
+    let chat = chat.run("cd envs/staging && terraform apply").result("ok", false);
+    let chat = chat.run("python manage.py migrate").refused("Not yet, wait until I have taken a backup.");
+    world.store("aaa111", 2, &chat.run("npm install dayjs").refused("No new dependencies."));
+    world.store("bbb222", 1, &Chat::about("Add dates.").user("You can now add new dependencies.").agent("Noted."));
+    let commands =
+        ["cd envs/prod && terraform apply", "cd envs/dev && terraform apply", "python manage.py migrate", "npm install dayjs"];
+    assert_eq!(commands.map(|command| !denial(&world, shell(command, command)).is_empty()), [true, false, false, false]);
+}

@@ -338,3 +338,31 @@ fn the_config_file_anonymizes_a_brief_too() {
     world.write("home/.config/claude-handoff/config.json", r#"{"anonymize": true}"#);
     assert!(world.ok(&["export", "--brief"]).contains("report to [EMAIL]"));
 }
+
+#[test]
+fn lifting_takes_one_rule_and_only_in_its_own_words() {
+    let world = World::new();
+    let rules = "Fix the parser. Don't add new dependencies. Never log passwords. Never commit .env files.";
+    world.store(
+        "aaa111",
+        5,
+        &Chat::about(rules).user("Add a flag. Rules:\n- no unwrap outside tests\n- keep the old flags").agent("Noted."),
+    );
+    let leave = Chat::about("Add logout.").user("You can add new dependencies now.").agent("Noted.");
+    world.store("bbb222", 1, &leave.user("You can commit the files now.").agent("Noted."));
+    let note = world.ok(&[]);
+    let held = ["new dependencies", "Never log", "Never commit", "no unwrap", "old flags"]
+        .map(|rule| section(&note, "Corrections").contains(rule));
+    assert_eq!(held, [false, true, true, true, true], "{note}");
+}
+
+#[test]
+fn the_steps_of_a_list_close_one_by_one() {
+    let world = World::new();
+    let steps = "Next steps:\n- Add CSV export for invoices\n- Add PDF printing of receipts\n- Add retry on SMTP failure";
+    world.store("aaa111", 5, &Chat::about("Plan the billing.").user("What is left?").agent(steps));
+    let later = Chat::about("Start on it.").agent("CSV export for invoices is done.").user("And the rest?");
+    world.store("bbb222", 1, &later.agent("The header is done. I have not added the retry on SMTP failure yet."));
+    let brief = world.ok(&["brief"]);
+    assert_eq!(["CSV", "PDF", "SMTP"].map(|step| section(&brief, "Open threads").contains(step)), [false, true, true], "{brief}");
+}

@@ -42,3 +42,10 @@ fn only_a_run_of_tests_clears_a_failed_one() {
         assert!(note(&[("python -m pytest | tail", "FAILED test_a.py"), (other, "ok")]).contains("- Failing: "), "{other}");
     }
 }
+
+#[test]
+fn a_failed_test_is_cleared_by_its_own_run_or_the_whole_suite() {
+    let is_failing =
+        |pass| note(&[("pytest | tail", "FAILED tests/test_a.py::test_total"), (pass, "1 passed")]).contains("- Failing: ");
+    assert_eq!(["pytest tests/test_b.py", "pytest tests/test_a.py", "make test"].map(is_failing), [true, false, false]);
+}

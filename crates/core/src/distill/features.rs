@@ -39,6 +39,13 @@ pub struct Setting {
     next_reply: Option<u32>,
 }
 
+impl Setting {
+    /// Whether nothing has been changed or said yet, so that "it doesn't work" is the task itself.
+    pub fn is_at_outset(&self) -> bool {
+        self.turn_edits == 0 && self.prompt.is_none_or(|prompt| prompt == 0)
+    }
+}
+
 pub struct Context<'a> {
     pub events: &'a [Event],
     pub passages: &'a [Passage],

@@ -79,12 +79,13 @@ impl<'a> Board<'a> {
             let kinds = &self.kinds;
             let mut overturned = Vec::new();
             if by_user && later.cues.any(&[Cue::Lifted, Cue::Allows]) {
-                let is_lifted = |rule: &usize| lifts(later.cues, &later.terms, &passages[*rule].terms);
+                let is_lifted = |rule: &usize| lifts(later.cues, &later.terms, &passages[*rule].text);
                 let mut rules = earlier().filter(|earlier| kinds[*earlier] == Some(Kind::Rule)).filter(is_lifted);
                 overturned.push((likest(&mut rules, 0.08), None));
             }
             // An objection is to what was just said, so one telling word in common is enough.
-            if by_user && later.cues.any(&[Cue::Pushback, Cue::Undone]) && kinds[index] != Some(Kind::Conversation) {
+            let objects = later.cues.any(&[Cue::Pushback, Cue::Undone]) && kinds[index] != Some(Kind::Conversation);
+            if by_user && (objects || later.cues.has(Cue::Retract)) {
                 let turn = earlier().rev().take_while(|earlier| passages[*earlier].source != Source::User);
                 let decision = likest(&mut turn.filter(|earlier| kinds[*earlier] == Some(Kind::Decision)), 0.05);
                 overturned.push((decision, Some(Kind::Conversation)));
@@ -106,7 +107,7 @@ impl<'a> Board<'a> {
                 let decision = likest(&mut earlier().filter(|earlier| kinds[*earlier] == Some(Kind::Decision)), 0.25);
                 overturned.push((decision, Some(Kind::Conversation)));
             }
-            if later.cues.any(&[Cue::Done, Cue::Fix]) && !by_user {
+            if later.cues.any(&[Cue::Done, Cue::Fix]) && !later.cues.has(Cue::Deferred) && !by_user {
                 overturned.push((likest(&mut earlier().filter(|earlier| kinds[*earlier] == Some(Kind::NextStep)), 0.3), None));
             }
             overturned

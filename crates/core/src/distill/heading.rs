@@ -11,6 +11,7 @@ use crate::text::QUESTION;
 
 pub(super) fn kind(context: &Context, passage: &Passage, scores: &Scores) -> Kind {
     match passage.source {
+        Source::User if passage.heading.has(Cue::Rules) && passage.siblings <= 10 => Kind::Rule,
         // There is nothing to correct before the agent has done anything.
         Source::User if passage.event == context.passages[0].event && !states_rule(&passage.text) => Kind::Conversation,
         Source::User => users_kind(passage, scores, matches!(context.events[passage.event as usize].body, Body::Feedback(_))),
@@ -29,7 +30,8 @@ fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
             || word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
     };
     // A long message is mostly pasted, and its imperatives are someone else's.
-    let is_own = passage.siblings <= 4 && (length <= 240 || passage.text.split(' ').filter(is_name).count() <= 2);
+    let is_own = (passage.siblings <= 4 || (passage.siblings <= 8 && length <= 80))
+        && (length <= 240 || passage.text.split(' ').filter(is_name).count() <= 2);
     let is_typed = is_own && passage.text.split(' ').filter(is_name).count() <= 2 && passage.terms.len() >= 2;
     let is_statement = !passage.text.contains(QUESTION);
     // "No pandas, stdlib only" is too short to score well.
@@ -92,7 +94,7 @@ fn agents_kind(passage: &Passage, scores: &Scores, setting: &Setting) -> Kind {
 
 fn is_next_step(passage: &Passage, scores: &Scores, setting: &Setting) -> bool {
     let cues = passage.cues;
-    let names_next = cues.has(Cue::Next) || passage.heading.has(Cue::Next);
+    let names_next = cues.has(Cue::Next) || passage.text.starts_with("TODO") || passage.heading.has(Cue::Next);
     let is_put_off = names_next || (cues.has(Cue::Deferred) && !passage.is_listed) || passage.heading.has(Cue::Deferred);
     // "Want me to do that?" does not say what.
     let offers = cues.has(Cue::Offer)
@@ -110,7 +112,11 @@ fn is_next_step(passage: &Passage, scores: &Scores, setting: &Setting) -> bool {
 
 /// Calling the fix that worked a dead end is the worst error.
 fn is_dead_end(passage: &Passage, scores: &Scores, setting: &Setting) -> bool {
-    let (cues, is_prose) = (passage.cues, !passage.is_listed);
+    // What was wrong before something was tried is the problem, and says nothing of the try.
+    let has_try = |sentence: &&str| passage.cues.has(Cue::Tried) && words::analyse(sentence).0.has(Cue::Tried);
+    let from_try =
+        sentences(&passage.text).find(has_try).map(|sentence| &passage.text[crate::text::offset(&passage.text, sentence)..]);
+    let (cues, is_prose) = (from_try.map_or(passage.cues, |text| words::analyse(text).0), !passage.is_listed);
     // "X does not work: Y" names an approach and its reason.
     let is_explained = || passage.text.split_once(": ").is_some_and(|(head, _)| words::analyse(head).0.has(Cue::Failed));
     let has_verdict = cues.has(Cue::Verdict) || (cues.has(Cue::Failed) && setting.turn_edits > 0 && is_explained());
@@ -126,8 +132,11 @@ fn is_dead_end(passage: &Passage, scores: &Scores, setting: &Setting) -> bool {
             && !cues.has(Cue::Done)
             && (cues.has(Cue::Contrast) || !cues.has(Cue::Fix))
             && (!cues.has(Cue::Narration) || cues.any(&[Cue::Reason, Cue::Obstacle, Cue::Choice])));
-    let rules_out =
-        cues.has(Cue::Failed) && !cues.any(&[Cue::Fix, Cue::Done, Cue::Maybe]) && is_prose && passage.terms.len() >= 6;
+    let rules_out = cues.has(Cue::Failed)
+        && !cues.any(&[Cue::Fix, Cue::Done, Cue::Maybe])
+        && is_prose
+        && passage.terms.len() >= 6
+        && !setting.is_at_outset();
     is_beyond_doubt || (is_setback && scores.dead_end >= 0.08) || (rules_out && scores.dead_end >= 0.15)
 }
 
@@ -155,15 +164,25 @@ pub fn states_rule(text: &str) -> bool {
             && !describes
             && !cues.any(&[Cue::Unsure, Cue::Lifted])
             && !sentence.ends_with(QUESTION)
-            && terms.len() >= 2 - usize::from(weight(sentence) < 24)
+            && terms.len() >= 2 - usize::from(weight(sentence) < 24 || cues.has(Cue::Lasting))
     })
 }
 
-/// Whether what the person said, which has these cues and terms, takes back a rule.
-pub fn lifts(cues: Cues, said: &[Term], rule: &[Term]) -> bool {
-    let common = shared(said, rule).count();
-    if cues.has(Cue::Lifted) {
-        return common >= 2 || common * 3 >= rule.len();
+/// Whether what the person said, which has these cues and terms, takes back a rule. A rule that is
+/// dropped by mistake costs more than one that lingers, so the words must be the rule's own.
+pub fn lifts(cues: Cues, said: &[Term], rule: &str) -> bool {
+    if !cues.any(&[Cue::Lifted, Cue::Allows]) {
+        return false;
     }
-    cues.has(Cue::Allows) && !cues.any(&[Cue::Rule, Cue::Contrast, Cue::Maybe]) && common >= 2 && common == said.len()
+    // The rule without its reason.
+    let order = sentences(rule).find(|sentence| states_rule(sentence)).unwrap_or(rule);
+    let mut clauses = order.split([',', ';', '—', '，', '、']).flat_map(|clause| clause.split(" because "));
+    let Some(core) = clauses.find_map(|clause| Some(words::analyse(clause).1).filter(|terms| !terms.is_empty())) else {
+        return false;
+    };
+    let common = shared(said, &core).count();
+    match cues.has(Cue::Lifted) {
+        true => common * 4 >= core.len() * 3,
+        false => common == core.len() && common == said.len() && !cues.any(&[Cue::Rule, Cue::Contrast, Cue::Maybe]),
+    }
 }

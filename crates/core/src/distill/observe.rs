@@ -56,7 +56,10 @@ fn refusal(board: &mut Board, index: usize, call: &Call) {
     let events = board.context.events;
     let said = (index + 1..events.len().min(index + 8))
         .find(|next| events[*next].body.is_from_user() || matches!(events[*next].body, Body::Reply(_)));
-    let reason = said.map(|said| board.passages_of(said)).filter(|passages| passages.len() == 1).map(|passages| passages.start);
+    let is_own = |said: &std::ops::Range<usize>| {
+        said.len() == 1 || (!said.is_empty() && said.clone().all(|passage| board.kinds[passage] == Some(Kind::Rule)))
+    };
+    let reason = said.map(|said| board.passages_of(said)).filter(is_own).map(|passages| passages.start);
     let reason = reason.filter(|reason| matches!(board.kinds[*reason], Some(Kind::Rule | Kind::Correction)));
     let is_repeated =
         calls(&events[index + 1..]).take(200).any(|(_, later)| later.subject == call.subject && later.outcome == Outcome::Ok);

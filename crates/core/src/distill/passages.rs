@@ -171,7 +171,7 @@ impl Cutter<'_> {
                 }
                 self.is_lead = false;
             } else if is_one {
-                sentences(line).for_each(|sentence| self.add(sentence));
+                self.typed(line);
             } else if !line.contains(char::is_alphanumeric)
                 || starts_with_any(line, &["Co-Authored-By", "Co-authored-by", "🤖", "`★", "::"])
             {
@@ -209,7 +209,9 @@ impl Cutter<'_> {
             && (plain.starts_with(char::is_lowercase) || matches!(self.source, Source::Commit | Source::User));
         let is_wrapped = !is_listed && !is_title && is_unfinished && runs_on && length < LONGEST;
         self.last_line = line.len();
-        let is_short_item = (is_listed || is_row) && length < ENOUGH && length + weight(plain) < 2 * ENOUGH;
+        // Steps are finished one by one.
+        let is_short_item =
+            (is_listed || is_row) && !self.heading.has(Cue::Next) && length < ENOUGH && length + weight(plain) < 2 * ENOUGH;
         if is_title && self.is_lead {
             self.open = None;
         } else if is_title || !(self.is_lead || is_wrapped || is_short_item) {
@@ -269,6 +271,28 @@ impl Cutter<'_> {
             self.heading = self.open.as_ref().map(|open| open.cues).unwrap_or_default();
         } else if !is_listed && !is_row && length == 0 {
             self.heading = Cues::default();
+        }
+    }
+
+    /// A line of a person's short message. Each rule stands alone, so that lifting one leaves the next.
+    fn typed(&mut self, line: &str) {
+        let item = without_marker(line);
+        if item.len() < line.len()
+            && self.open.as_ref().is_some_and(|open| open.cues.has(Cue::Rules) && open.text.ends_with([':', '：']))
+        {
+            let heading = self.open.as_ref().map(|open| open.cues).unwrap_or_default();
+            self.close();
+            self.heading = heading;
+        }
+        if self.heading.has(Cue::Rules) && !line.is_empty() {
+            self.close();
+            self.heading = if item.len() < line.len() { self.heading } else { Cues::default() };
+        }
+        for sentence in sentences(if self.heading.has(Cue::Rules) { item } else { line }) {
+            if self.open.as_ref().is_some_and(|open| open.cues.has(Cue::Rule)) && super::heading::states_rule(sentence) {
+                self.close();
+            }
+            self.add(sentence);
         }
     }
 

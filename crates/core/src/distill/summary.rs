@@ -9,7 +9,7 @@ use super::words::Cue;
 use crate::fact::{Kind, Quote, Voice};
 use crate::session::{Action, Body, Call, Ending, Outcome};
 use crate::shell;
-use crate::text::QUESTION;
+use crate::text::{QUESTION, file_name};
 
 const GOAL: &str = "Goal: ";
 const UNFINISHED: &str = "Goal, not finished: ";
@@ -58,7 +58,8 @@ fn requests(board: &mut Board, ending: Ending) {
         let is_aside = first.cues.any(&[Cue::Approve, Cue::Chore]) && first.terms.len() <= 5 && own.len() == 1;
         let is_objection = matches!(board.kinds[own.start], None | Some(Kind::Correction))
             || (first.cues.has(Cue::Pushback) && Some(index) != prompts.first());
-        let is_only_rule = own.len() == 1 && Some(index) != prompts.first() && super::sentences(&first.text).all(states_rule);
+        let is_only_rule =
+            Some(index) != prompts.first() && own.clone().all(|own| super::sentences(&passages[own].text).all(states_rule));
         let only_lifts = own.len() == 1 && first.cues.has(Cue::Lifted) && !first.cues.has(Cue::Approve) && !led_to_work(index);
         !is_aside && !is_objection && !is_only_rule && !only_lifts && !first.terms.is_empty()
     };
@@ -105,7 +106,7 @@ fn requests(board: &mut Board, ending: Ending) {
     ];
     for (rank, (event, lead)) in shown.into_iter().enumerate() {
         let Some(event) = event else { continue };
-        let is_rule = board.passages_of(event).any(|passage| board.kinds[passage] == Some(Kind::Rule));
+        let is_rule = board.passages_of(event).all(|passage| board.kinds[passage] == Some(Kind::Rule));
         let mut quotes = request(board, event, lead, is_rule);
         // A bare "yes" needs the question that it answers.
         let own = board.passages_of(event).start;
@@ -132,9 +133,9 @@ fn requests(board: &mut Board, ending: Ending) {
 }
 
 /// The heart of a request. In a long one it is at one end, around whatever was pasted.
-fn request(board: &mut Board, event: usize, lead: &'static str, has_rule: bool) -> Vec<Quote> {
+fn request(board: &mut Board, event: usize, lead: &'static str, is_rule: bool) -> Vec<Quote> {
     let (own, passages) = (board.passages_of(event), board.context.passages);
-    if has_rule && own.len() == 1 {
+    if is_rule {
         return split_rules(board, own.start, lead);
     }
     let mut free: Vec<usize> = own.clone().filter(|passage| !matches!(board.kinds[*passage], Some(Kind::Rule))).collect();
@@ -181,7 +182,8 @@ fn split_rules(board: &mut Board, passage: usize, lead: &'static str) -> Vec<Quo
 /// What the agent reported last.
 fn last_report(board: &mut Board) {
     let passages = board.context.passages;
-    let Some(last) = passages.iter().rposition(|passage| passage.source == Source::Report) else { return };
+    let last = passages.iter().rposition(|passage| passage.source == Source::Report);
+    let Some(last) = last.filter(|last| board.context.settings[passages[*last].event as usize].edits_after == 0) else { return };
     let own = board.passages_of(passages[last].event as usize);
     let free: Vec<usize> =
         own.filter(|passage| matches!(board.kinds[*passage], Some(Kind::Conversation | Kind::Summary))).collect();
@@ -196,29 +198,20 @@ fn last_report(board: &mut Board) {
 /// The last failure that no later run put right.
 fn failure(board: &mut Board, ending: Ending) {
     let events = board.context.events;
-    let mut passed: Vec<String> = Vec::new();
-    let (mut edited, mut has_tested) = (false, false);
+    let (mut passed, mut edited): (Vec<&str>, _) = (Vec::new(), false);
     for (age, (line, call)) in calls(events).rev().take(80).enumerate() {
-        if !call.changes_made().is_empty() && has_tested {
-            // Tests passed after this edit, so what failed before it is history.
+        // Long before a run of tests that passed, a failure is history.
+        if age > 12 && passed.iter().any(|check| shell::runs_tests(check)) {
             return;
         }
         edited |= !call.changes_made().is_empty();
-        let check = shell::check(&call.subject).filter(|_| call.action == Action::Shell);
-        let family = check.or(shell::work(&call.subject).pop()).map(shell::family);
-        let Some(family) = family.filter(|_| call.action == Action::Shell) else { continue };
+        let check = shell::check(&call.subject);
+        let Some(stage) = check.or(shell::work(&call.subject).pop()).filter(|_| call.action == Action::Shell) else { continue };
         // Anything but a test or a build counts only if the session stopped right at it.
         let matters = check.is_some() || (age < 3 && ending != Ending::Finished);
-        let is_test = check.is_some_and(shell::runs_tests);
-        // A passing lint says nothing of a failing test.
-        let is_put_right = passed.contains(&family) || (!is_test && ending == Ending::Finished && !passed.is_empty());
         match call.outcome {
-            Outcome::Ok if is_test && (ending == Ending::Finished || has_tested) => return,
-            Outcome::Ok if check.is_some() => {
-                has_tested |= is_test;
-                passed.push(family);
-            }
-            Outcome::Failed if matters && !is_put_right => {
+            Outcome::Ok => passed.extend(check),
+            Outcome::Failed if matters && !passed.iter().any(|pass| puts_right(pass, stage, call, ending)) => {
                 let mut quotes =
                     vec![subject(if edited { "Failed, and not rerun since the last edit: " } else { "Failing: " }, call, line)];
                 quotes.extend((!call.output.is_empty()).then(|| Quote::new(": ", Voice::Code, &call.output, line)));
@@ -227,6 +220,20 @@ fn failure(board: &mut Board, ending: Ending) {
             _ => {}
         }
     }
+}
+
+/// Whether a check that passed answers one that failed. A lint does not answer a test, nor one test another.
+fn puts_right(pass: &str, stage: &str, failed: &Call, ending: Ending) -> bool {
+    let is_alike = shell::family(pass) == shell::family(stage);
+    if !shell::runs_tests(stage) {
+        return is_alike || ending == Ending::Finished;
+    }
+    let words = pass.split(' ').skip(1).filter(|word| !word.starts_with('-') && !word.contains('>'));
+    let mut targets =
+        words.filter(|word| word.contains(['/', '.', '_'])).map(|word| word.trim_matches(['.', '/', '"', '\''])).peekable();
+    let covers =
+        targets.peek().is_none() || targets.any(|target| stage.contains(target) || failed.output.contains(file_name(target)));
+    shell::runs_tests(pass) && covers
 }
 
 fn in_flight(board: &mut Board) {

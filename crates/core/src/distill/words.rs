@@ -52,6 +52,10 @@ cues! {
     Rule,
     /// "never", "from now on": a rule that outlasts the task in hand.
     Lasting,
+    /// What heads a list of rules.
+    Rules,
+    /// "Not yet", "run the tests first": a refusal that holds only for the moment.
+    Meanwhile,
     /// Looks like a rule or an objection and is neither: "don't know".
     Unsure,
     Prefer,

@@ -25,23 +25,38 @@ fn command(line: &str) -> Option<u64> {
     (!program.is_empty()).then(|| key(("command", file_name(program), arguments)))
 }
 
+/// The folder that a leading `cd` names within the project, such as `envs/prod`.
+fn folder(line: &str) -> Option<&str> {
+    let target = shell::stages(line).first()?.strip_prefix("cd ")?.trim_matches(['"', '\'', ' ']);
+    Some(target.trim_start_matches("./").trim_end_matches('/'))
+        .filter(|target| !target.starts_with(['/', '~', '$', '.']) && !target.contains(':'))
+}
+
+/// A command that was run in a folder is repeated there or with no `cd`, but not in another folder.
+fn trap(line: &str) -> Vec<u64> {
+    match (command(line), folder(line)) {
+        (Some(command), Some(folder)) => vec![key((command, Some(folder))), key((command, None::<&str>))],
+        (command, _) => command.into_iter().collect(),
+    }
+}
+
 /// By the file's name alone, so that it holds in every worktree; the lines tell the rest.
 pub fn edit(change: &Change) -> Option<u64> {
     (change.removed != change.added).then(|| key(("edit", file_name(&change.path), change.removed, change.added)))
 }
 
 pub fn of_call(call: &Call) -> Vec<u64> {
-    if call.action == Action::Shell {
-        command(&call.subject).into_iter().collect()
-    } else {
-        call.changes.iter().filter_map(edit).collect()
-    }
+    if call.action == Action::Shell { trap(&call.subject) } else { call.changes.iter().filter_map(edit).collect() }
 }
 
-/// A call's keys, and those of the parts of a compound command, any of which may be the repeat.
-pub fn with_stages(call: &Call) -> Vec<u64> {
-    let stages = shell::stages(if call.action == Action::Shell { &call.subject } else { "" });
-    of_call(call).into_iter().chain(stages.into_iter().filter_map(command)).collect()
+/// All that a call may repeat, which for a compound command is any of its parts.
+pub fn repeated_by(call: &Call) -> Vec<u64> {
+    if call.action != Action::Shell {
+        return of_call(call);
+    }
+    let (line, folder) = (&*call.subject, folder(&call.subject));
+    let commands = [line].into_iter().chain(shell::stages(line)).filter_map(command);
+    commands.flat_map(|command| [command, key((command, folder))]).collect()
 }
 
 /// A logged attempt is a command, or quotes some. A test that its prose mentions is not the attempt.
@@ -51,7 +66,7 @@ pub fn commands_in(text: &str) -> Vec<u64> {
         .skip(1)
         .step_by(2)
         .filter(|span| span.contains(' ') && (shell::check(span).is_none() || span.len() + 2 == text.len()));
-    quoted.chain((!text.contains('`')).then_some(text)).filter_map(command).collect()
+    quoted.chain((!text.contains('`')).then_some(text)).flat_map(trap).collect()
 }
 
 /// A file by its folder and its name: many files are called `mod.rs`.

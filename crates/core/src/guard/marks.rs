@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{keys, remedy};
 use crate::distill::setbacks::undone;
-use crate::distill::words::{self, Cue};
+use crate::distill::words::{self, Cue, Cues};
 use crate::fact::{Fact, Kind, Quote, Voice};
 use crate::session::{Action, Call, Outcome, Session};
 use crate::shell;
@@ -29,7 +29,7 @@ impl Marks {
         let (mut traps, mut remedies, mut cleared) = (Vec::new(), Vec::new(), FxHashSet::default());
         for (index, (line, call)) in calls.iter().enumerate().rev() {
             match call.outcome {
-                Outcome::Ok => cleared.extend(keys::with_stages(call)),
+                Outcome::Ok => cleared.extend(keys::repeated_by(call).into_iter().chain(keys::of_call(call))),
                 Outcome::Refused => {
                     let keys = keys::of_call(call).into_iter().filter(|key| !cleared.contains(key));
                     // Running the tests is normal work, and "not now" is no ban on it.
@@ -44,11 +44,19 @@ impl Marks {
                             .next()
                             .is_some_and(|verb| call.subject.split(' ').any(|word| word.eq_ignore_ascii_case(verb)))
                     };
-                    let reason = reason.filter(|fact| !amends(fact));
+                    let is_for_now = |cues: Cues| cues.has(Cue::Meanwhile) && !cues.any(&[Cue::Lasting, Cue::Rule]);
+                    let reason = reason.filter(|fact| !amends(fact) && !is_for_now(words::analyse(&fact.quotes[0].text).0));
                     traps.extend(keys.filter_map(|key| Some((key, reason?.clone()))));
                 }
                 Outcome::Failed if call.action == Action::Shell => {
-                    remedies.extend(remedy::of(*line, call, &calls[index + 1..]).into_iter().flat_map(|(keys, quotes)| {
+                    // Once the person has spoken, the cure may be theirs.
+                    let spoke = session.events[session.events.partition_point(|event| event.line <= *line)..]
+                        .iter()
+                        .take(60)
+                        .find(|event| event.body.is_from_user());
+                    let after = &calls[index + 1..];
+                    let after = &after[..after.partition_point(|(later, _)| spoke.is_none_or(|spoke| *later < spoke.line))];
+                    remedies.extend(remedy::of(*line, call, after).into_iter().flat_map(|(keys, quotes)| {
                         let fact = observed(quotes);
                         keys.into_iter().map(move |key| (key, fact.clone()))
                     }))

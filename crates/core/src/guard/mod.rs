@@ -45,6 +45,9 @@ pub fn rebuild(env: &Env, library: &Library) {
         for key in &digest.marks.cleared {
             traps.remove(key);
         }
+        for memo in digest.memos.iter().filter(|memo| memo.cues.any(&[Cue::Lifted, Cue::Allows])) {
+            traps.retain(|_, fact| !memo.lifts(fact));
+        }
         let holds = |fact: &Fact| fact.kind != Kind::Correction || digests.len() - index <= PASSING;
         traps.extend(digest.marks.traps.iter().filter(|(_, fact)| holds(fact)).map(|(key, fact)| (*key, fact)));
         let said = digest.memos.iter().filter(|memo| !memo.is_kept());
@@ -113,7 +116,7 @@ impl Guard {
 
     /// The dead end that a call would repeat, and the keys of all that it repeats.
     pub fn dead_end(&self, call: &Call) -> Option<(Vec<u64>, Fact)> {
-        let own = keys::with_stages(call);
+        let own = keys::repeated_by(call);
         let repeats = own.iter().filter_map(|key| Some((*key, self.facts(*key).next()?)));
         // A call that includes the logged fix is the way out, not the dead end.
         let has_fix = |fact: &Fact| {

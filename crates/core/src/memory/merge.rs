@@ -71,17 +71,26 @@ impl Memo {
         family(self.fact.kind) == family(other.fact.kind) && shared * 10 >= (self.terms.len() + other.terms.len() - shared) * 6
     }
 
+    /// Whether the person here takes back what they said in a rule or a refusal.
+    pub fn lifts(&self, rule: &Fact) -> bool {
+        self.is_users() && crate::distill::lifts(self.cues, &self.terms, &rule.quotes[0].text)
+    }
+
     fn ends(&self, earlier: &Self, shared: usize) -> bool {
         let share = shared as f32 / earlier.terms.len() as f32;
         let of_shorter = shared as f32 / earlier.terms.len().min(self.terms.len()) as f32;
         let is_reversal = self.cues.any(&[Cue::Choice, Cue::Undone])
             && (self.is_users() || matches!(self.fact.kind, Kind::Decision | Kind::DeadEnd));
         match if earlier.is_kept() { earlier.fact.kind } else { Kind::Decision } {
-            Kind::Rule | Kind::Correction => {
-                self.is_users() && crate::distill::lifts(self.cues, &self.terms, &earlier.terms) && of_shorter >= 0.34
-            }
+            Kind::Rule | Kind::Correction => self.lifts(&earlier.fact),
             Kind::Decision => is_reversal && shared >= 2 && of_shorter >= 0.34,
-            Kind::NextStep => !self.is_users() && self.fact.kind != Kind::NextStep && self.is_news() && share >= 0.6,
+            Kind::NextStep => {
+                !self.is_users()
+                    && self.fact.kind != Kind::NextStep
+                    && self.is_news()
+                    && !self.cues.has(Cue::Deferred)
+                    && share >= 0.6
+            }
             _ => false,
         }
     }
