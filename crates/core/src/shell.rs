@@ -155,7 +155,7 @@ fn without_prefixes(stage: &str) -> &str {
         let is_duration = word.trim_end_matches(['s', 'm']).parse::<u32>().is_ok();
         if !(is_assignment
             || is_duration
-            || ["env", "sudo", "time", "timeout", "nohup", "if", "then", "else", "do"].contains(&word))
+            || ["env", "sudo", "time", "timeout", "nohup", "if", "then", "else", "do", "!"].contains(&word))
         {
             return rest;
         }

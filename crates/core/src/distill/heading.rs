@@ -164,7 +164,8 @@ pub fn states_rule(text: &str) -> bool {
             && !describes
             && !cues.any(&[Cue::Unsure, Cue::Lifted])
             && !sentence.ends_with(QUESTION)
-            && terms.len() >= 2 - usize::from(weight(sentence) < 24 || cues.has(Cue::Lasting))
+            && (terms.len() >= 2 - usize::from(weight(sentence) < 24)
+                || (cues.has(Cue::Lasting) && sentence.split(' ').count() > 2))
     })
 }
 
