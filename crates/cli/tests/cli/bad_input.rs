@@ -103,3 +103,17 @@ fn input_past_a_limit_is_refused_by_name() {
         assert!(world.fails(&["export", &packed]).contains(&format!("{what} is over the limit of 256 MB")));
     }
 }
+
+#[test]
+fn a_results_copy_of_a_file_hides_neither_the_result_nor_a_record_written_onto_it() {
+    let world = World::new();
+    let copy = format!(r#"{{"filePath":"a.py","originalFile":"{}"}}"#, "x".repeat(5000));
+    let chat = Chat::default().user("Fix the cart.").edit("a.py", "one", "two").user("Never use floats.");
+    let transcript = chat.jsonl("abc123", "/x".as_ref());
+    let mut lines: Vec<String> = transcript.lines().map(String::from).collect();
+    lines[2] = lines[2].replace(r#"{"interrupted":false}"#, &copy);
+    let note = |text: String| world.ok(&["export", &world.write("chat.jsonl", text), "-o", "-"]);
+    assert!(note(lines.join("\n")).contains("Last edited: a.py"));
+    let crashed = format!("{}\n{}\n{}{}", lines[0], lines[1], &lines[2][..4500], lines[3]);
+    assert!(note(crashed).contains("Never use floats."));
+}

@@ -132,6 +132,7 @@ fn a_paste_reads_the_same_however_it_was_saved() {
     for saved in [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")).into(),
         clean.replace("User:", "USER:").replace("Assistant:", "**assistant:**").into(),
+        clean.replace(' ', "\u{a0}").into(),
         utf16,
     ] {
         assert_eq!(note(saved), expected);

@@ -53,7 +53,8 @@ pub fn read(text: &str, redactor: &Redactor) -> Result<Session> {
     let mut turns: Vec<(usize, Voice, String)> = vec![(1, Body::Notice, String::new())];
     // Labels stand in one column, unlike the `user:` of some settings that a reply quotes.
     let (mut is_fenced, mut column) = (false, None);
-    for (index, line) in text.lines().enumerate() {
+    // A web page gives no-break spaces for plain ones.
+    for (index, line) in text.replace('\u{a0}', " ").lines().enumerate() {
         is_fenced ^= line.trim_start().starts_with("```");
         let indent = line.len() - line.trim_start().len();
         match label(line).filter(|_| !is_fenced && indent <= *column.get_or_insert(indent) + 1) {
@@ -77,7 +78,7 @@ pub fn read(text: &str, redactor: &Redactor) -> Result<Session> {
 
 /// `User: text`, `**Assistant:** text`, `## User` or `[Human]`, in any letter case.
 fn label(line: &str) -> Option<(Voice, &str)> {
-    let marks = ['#', '*', '_', '>', '[', ']', ' ', '\t', '\u{a0}'];
+    let marks = ['#', '*', '_', '>', '[', ']', ' ', '\t'];
     let (name, rest) = line.split_once([':', '：']).unwrap_or((line, ""));
     let is_marked = name.len() < line.len() || line.trim_start().starts_with(['#', '*', '[']);
     if !is_marked || name.len() > 40 || name.starts_with("    ") {
