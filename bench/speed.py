@@ -49,7 +49,9 @@ def long_session(store: Path, path: Path, megabytes: int) -> Path:
             for lap, source in ((lap, source) for lap in range(99) for source in sorted(store.glob("*.jsonl"))):
                 if out.tell() >= megabytes * 1e6:
                     break
-                out.write(UUID_START.sub(rb"\g<1>%04x" % lap, source.read_bytes()).replace(b'"parentUuid":null', b'"parentUuid":""'))
+                out.write(
+                    UUID_START.sub(rb"\g<1>%04x" % lap, source.read_bytes()).replace(b'"parentUuid":null', b'"parentUuid":""')
+                )
     return path
 
 
