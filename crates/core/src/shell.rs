@@ -214,7 +214,7 @@ pub fn family(stage: &str) -> String {
 
 /// Whether a command can fail in its work and still exit 0, as `tests | tail` does.
 pub fn hides_failure(command: &str) -> bool {
-    let (Some(doing), Some(last)) = (check(command).or(work(command).pop()), stages(command).pop()) else { return false };
+    let (Some(doing), Some(last)) = (check(command).or_else(|| work(command).pop()), stages(command).pop()) else { return false };
     let between = command.get(crate::text::offset(command, doing) + doing.len()..crate::text::offset(command, last));
     between.is_some_and(|between| between.contains(['|', ';']) || (between.contains('\n') && !between.trim_end().ends_with("&&")))
 }

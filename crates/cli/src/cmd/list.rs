@@ -73,7 +73,7 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
 }
 
 fn project(outline: &Outline) -> &str {
-    outline.meta.cwd.rsplit(['/', '\\']).next().unwrap_or_default()
+    handoff_core::text::file_name(&outline.meta.cwd)
 }
 
 /// Id, tool, age, how it ended and title.

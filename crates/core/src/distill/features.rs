@@ -102,8 +102,6 @@ impl<'a> Context<'a> {
         put("report", passage.source == Source::Report);
         put("plan", passage.source == Source::Plan);
         put("compaction", passage.source == Source::Compaction);
-        // Only then is a summary all that is left of what it tells.
-        put("opening_summary", passage.source == Source::Compaction && passage.event == self.passages[0].event);
         put("first_report", passage.source == Source::Report && setting.prompt.is_none_or(|prompt| prompt == 0));
         put("last_report", passage.source == Source::Report && setting.turns_after == 0);
         put(

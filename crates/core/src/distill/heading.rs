@@ -29,10 +29,10 @@ fn users_kind(passage: &Passage, scores: &Scores, is_feedback: bool) -> Kind {
         word.contains(['/', '_', '(', '='])
             || word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
     };
+    let has_few_names = passage.text.split(' ').filter(is_name).count() <= 2;
     // A long message is mostly pasted, and its imperatives are someone else's.
-    let is_own = (passage.siblings <= 4 || (passage.siblings <= 8 && length <= 80))
-        && (length <= 240 || passage.text.split(' ').filter(is_name).count() <= 2);
-    let is_typed = is_own && passage.text.split(' ').filter(is_name).count() <= 2 && passage.terms.len() >= 2;
+    let is_own = (passage.siblings <= 4 || (passage.siblings <= 8 && length <= 80)) && (length <= 240 || has_few_names);
+    let is_typed = is_own && has_few_names && passage.terms.len() >= 2;
     let is_statement = !passage.text.contains(QUESTION);
     // "No pandas, stdlib only" is too short to score well.
     let is_terse = passage.siblings == 1 && (3..12).contains(&passage.terms.len()) && !cues.any(&[Cue::Chore, Cue::Broken]);

@@ -205,8 +205,11 @@ fn failure(board: &mut Board, ending: Ending) {
             return;
         }
         edited |= !call.changes_made().is_empty();
+        if call.action != Action::Shell {
+            continue;
+        }
         let check = shell::check(&call.subject);
-        let Some(stage) = check.or(shell::work(&call.subject).pop()).filter(|_| call.action == Action::Shell) else { continue };
+        let Some(stage) = check.or_else(|| shell::work(&call.subject).pop()) else { continue };
         // Anything but a test or a build counts only if the session stopped right at it.
         let matters = check.is_some() || (age < 3 && ending != Ending::Finished);
         match call.outcome {

@@ -53,7 +53,8 @@ fn another_way(failed: &Call, steps: &[&(u32, &Call)]) -> Option<Quote> {
 pub fn is_spelled_out(remedy: &Fact, error: &str) -> bool {
     let [failed, worked] = &remedy.quotes[..] else { return false };
     let is_dropped_flag = |word: &&str| word.starts_with("--") && !worked.text.split(' ').any(|kept| kept == *word);
-    let new_doings = shell::doings(&worked.text).into_iter().filter(|doing| !shell::doings(&failed.text).contains(doing));
+    let old_doings = shell::doings(&failed.text);
+    let new_doings = shell::doings(&worked.text).into_iter().filter(|doing| !old_doings.contains(doing));
     *worked.lead == *INSTEAD
         && failed.text.split(' ').filter(is_dropped_flag).map(String::from).chain(new_doings).any(|words| error.contains(&words))
 }

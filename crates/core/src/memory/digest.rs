@@ -201,7 +201,7 @@ pub(crate) fn lasting(digests: &[&Digest]) -> Vec<Lasting> {
 impl Lasting {
     pub(super) fn new(fact: Fact, digest: &Digest) -> Self {
         let words = fact.words();
-        let is_named = |path: &&Clean| Some(file_name(path)).is_some_and(|name| name.contains('.') && words.contains(name));
+        let is_named = |path: &&Clean| file_name(path).contains('.') && words.contains(file_name(path));
         Self { files: digest.files.keys().filter(|_| words.contains('.')).filter(is_named).cloned().collect(), fact }
     }
 

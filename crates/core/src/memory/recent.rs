@@ -31,8 +31,11 @@ fn latest<'a>(library: &'a Library, reader: Reader) -> Vec<(&'a Entry, &'a Outli
     let here = || library.sessions().filter(|(entry, outline)| entry.worktree == library.project.worktree && is_other(outline));
     // A lone prompt that met a limit is no stub: it is what the person wants next.
     let real: Vec<_> = here().filter(|(_, outline)| outline.is_real() || outline.ending == Ending::RateLimit).take(12).collect();
+    if !real.is_empty() {
+        return real;
+    }
     let best = here().map(|(_, outline)| outline.standing).max();
-    if real.is_empty() { here().filter(|(_, outline)| Some(outline.standing) == best).take(12).collect() } else { real }
+    here().filter(|(_, outline)| Some(outline.standing) == best).take(12).collect()
 }
 
 pub fn add(note: &mut Note, library: &Library, reader: Reader) {

@@ -22,7 +22,7 @@ type Take<'a> = &'a mut dyn FnMut(Result<Session>);
 
 /// Only these are opened: the other files hold the account's details.
 fn holds_conversations(name: &str) -> bool {
-    let name = name.rsplit(['/', '\\']).next().unwrap_or(name).to_lowercase();
+    let name = crate::text::file_name(name).to_lowercase();
     name.starts_with("conversations") && name.ends_with(".json")
 }
 
