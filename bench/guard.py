@@ -45,8 +45,11 @@ def events(session: list[Json], seen: set[str]) -> Iterator[tuple[str, Json]]:
             if block["type"] == "tool_use":
                 calls[block["id"]] = {"tool_name": block["name"], "tool_input": block["input"]}
                 yield "pre-tool" if block["name"] in ("Bash", "Edit", "MultiEdit", "Write") else "other", calls[block["id"]]
-            elif block.get("is_error") and str(block["content"]).startswith("Exit code") and block["tool_use_id"] in calls:
-                yield "post-tool", {**calls[block["tool_use_id"]], "error": block["content"]}
+            elif (call := calls.get(block.get("tool_use_id"))) and call["tool_name"] == "Bash":
+                if not block.get("is_error"):
+                    yield "post-tool", {**call, "tool_response": {"stdout": str(block["content"])}}
+                elif str(block["content"]).startswith("Exit code"):
+                    yield "post-tool", {**call, "error": block["content"]}
 
 
 def main() -> None:

@@ -46,7 +46,8 @@ pub fn after(hook: &Hook) -> Reply {
     let found = guard(hook).and_then(|guard| match hook.payload.call() {
         call if call.action == Action::Edit => about_edit(hook, &guard, &call),
         call => {
-            hint(hook, "this error was seen here before", guard.remedy(&call, &hook.payload.failure()?, hook.payload.output()))
+            let remedies = guard.remedies(&call, &hook.payload.failure()?, &hook.payload.output());
+            remedies.into_iter().find_map(|fact| hint(hook, "this error was seen here before", Some(fact)))
         }
     });
     warned(hook, found)

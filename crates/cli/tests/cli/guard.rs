@@ -181,3 +181,67 @@ fn a_refusal_holds_for_its_folder_and_not_once_it_is_met_or_lifted() {
         ["cd envs/prod && terraform apply", "cd envs/dev && terraform apply", "python manage.py migrate", "npm install dayjs"];
     assert_eq!(commands.map(|command| !denial(&world, shell(command, command)).is_empty()), [true, false, false, false]);
 }
+
+#[test]
+fn a_refusal_holds_with_flags_added_unless_they_make_it_harmless() {
+    let world = World::new();
+    world.store("aaa111", 1, &Chat::about("Roll it out.").run("terraform apply").refused("Never apply from a laptop."));
+    world.ok(&["attempt", "npm install", "--error", "peer conflict"]);
+    let commands = ["terraform apply -auto-approve -no-color", "terraform apply -help", "npm install --legacy-peer-deps"];
+    assert_eq!(commands.map(|command| !denial(&world, shell(command, command)).is_empty()), [true, false, false]);
+}
+
+/// What Claude Code sends after a command whose pipe hid its failure.
+fn after_pipe(world: &World, command: &str, output: &str) -> String {
+    let mut payload = shell(&format!("after {output}"), command);
+    payload["tool_response"] = json!({ "stdout": output, "stderr": "" });
+    world.context("post-tool", payload)
+}
+
+#[test]
+fn a_lint_finding_brings_the_exception_that_the_project_makes_for_it() {
+    let linters = [
+        (
+            "golangci-lint run",
+            "PLACE.go:9:2: error is not nil (line 7) but it returns nil (nilerr)\n1 issues:",
+            "//nolint:nilerr",
+        ),
+        ("ruff check", "PLACE.py:9:2: S603 `subprocess` call: check for untrusted input\nFound 1 error.", "# noqa: S603"),
+        ("mypy .", "PLACE.py:9: error: Skipping analyzing \"yaml\"  [import-untyped]", "# type: ignore[import-untyped]"),
+        (
+            "eslint .",
+            "PLACE.js\n  9:2  error  Unexpected console statement  no-console\n✖ 1 problem (1 error)",
+            "// eslint-disable-line no-console",
+        ),
+    ];
+    for (lint, finding, exception) in linters {
+        let (world, piped) = (World::new(), format!("{lint} 2>&1 | tail"));
+        let answered = |answer: &str| {
+            let chat = Chat::about("Tidy up.").run(&piped).result(&finding.replace("PLACE", "cart"), false);
+            chat.edit("notes.md", "a", "b").edit("cart", "save()", answer).run(lint).result("", false)
+        };
+        let hint_after = |session: &str, age: u64, answer: &str| {
+            world.store(session, age, &answered(answer));
+            world.hook("catch-up", json!({}));
+            after_pipe(&world, &piped, &finding.replace("PLACE", session))
+        };
+        let excepted = format!("save() {exception}");
+        assert_eq!(hint_after("aaa111", 3, &excepted), "");
+        let hint = hint_after("bbb222", 2, &excepted);
+        assert!(hint.contains(&format!("an exception, as in cart: `{excepted}` [bbb222:9] (2 times of 2)")), "{lint}: {hint}");
+        assert_eq!(hint_after("ccc333", 1, "save_checked()"), "");
+    }
+}
+
+#[test]
+fn a_wrong_address_is_answered_only_for_addresses_like_it() {
+    let (world, error) = (World::new(), "gh: Not Found (HTTP 404)");
+    let chat =
+        Chat::about("Answer the review.").run("gh api repos/a/shop/pulls/comments/71/replies -f body=Done").result(error, true);
+    world.store("aaa111", 1, &chat.run("gh api repos/a/shop/pulls/3/comments/71/replies -f body=Done").result("{}", false));
+    assert_eq!(after_pipe(&world, "gh api repos/a/shop/releases/9 -f body=Yes | jq .", error), "");
+    assert!(
+        after_pipe(&world, "gh api repos/a/shop/pulls/comments/95/replies -f body=Yes | jq .", error)
+            .contains("pulls/3/comments/71")
+    );
+}

@@ -102,7 +102,7 @@ fn a_symlink_and_a_mode_are_kept_and_a_path_with_a_space_runs() {
     assert!(world.process("install").args([env!("CARGO_BIN_EXE_handoff"), &program]).status().unwrap().success());
     assert!(world.process(&program).args(["setup", "--yes"]).output().unwrap().status.success());
     assert!(world.path(SETTINGS).is_symlink() && std::fs::metadata(&real).unwrap().permissions().mode() & 0o777 == 0o600);
-    assert!(world.ok(&["doctor"]).contains("Claude Code: 9 hooks ran"));
+    assert!(world.ok(&["doctor"]).contains("Claude Code: 10 hooks ran"));
     let settings: serde_json::Value = world.read(SETTINGS).parse().unwrap();
     assert_eq!(
         world.process("sh").args(["-c", settings["statusLine"]["command"].as_str().unwrap()]).output().unwrap().stdout,

@@ -49,6 +49,19 @@ pub fn of_call(call: &Call) -> Vec<u64> {
     if call.action == Action::Shell { trap(&call.subject) } else { call.changes.iter().filter_map(edit).collect() }
 }
 
+/// What a person refused is no better with a flag added, unlike an attempt that failed.
+pub fn of_refusal(call: &Call) -> Vec<u64> {
+    of_call(call).into_iter().flat_map(|own| [own, key(("with flags", own))]).collect()
+}
+
+/// A command without its last flag, then without the one before, unless a flag makes it harmless.
+fn shortened(stage: &str) -> Vec<u64> {
+    let essence = shell::essence(stage);
+    let is_harmless = |(_, flag): &(&str, &str)| ["-h", "--help", "-help", "-n", "--dry-run", "--check"].contains(flag);
+    let cuts = std::iter::successors(essence.rsplit_once(' '), |(rest, _)| rest.rsplit_once(' '));
+    cuts.take_while(|cut| cut.1.starts_with('-') && !is_harmless(cut)).take(8).filter_map(|(rest, _)| command(rest)).collect()
+}
+
 /// All that a call may repeat, which for a compound command is any of its parts.
 pub fn repeated_by(call: &Call) -> Vec<u64> {
     if call.action != Action::Shell {
@@ -56,7 +69,9 @@ pub fn repeated_by(call: &Call) -> Vec<u64> {
     }
     let (line, folder) = (&*call.subject, folder(&call.subject));
     let commands = [line].into_iter().chain(shell::stages(line)).filter_map(command);
-    commands.flat_map(|command| [command, key((command, folder))]).collect()
+    let placed = |command| [command, key((command, folder))];
+    let flagged = shell::stages(line).into_iter().flat_map(shortened).flat_map(placed).map(|own| key(("with flags", own)));
+    commands.flat_map(placed).chain(flagged).collect()
 }
 
 /// A logged attempt is a command, or quotes some. A test that its prose mentions is not the attempt.
@@ -93,19 +108,31 @@ pub fn error(text: &str) -> Option<u64> {
     (letters.len() >= 12).then(|| key(("error", letters)))
 }
 
-pub fn failure(lines: &str) -> Option<u64> {
-    error(lines).map(|error| key(("failure", error)))
+pub fn finding<'a>(rule: &str, wording: impl Iterator<Item = &'a str>) -> u64 {
+    key(("finding", rule, wording.collect::<Vec<_>>()))
+}
+
+/// A server says the same of every wrong request, so its address and whether it writes are part of such an error.
+fn request(call: &Call, failure: &str) -> Option<(String, bool)> {
+    let words = || call.subject.split([' ', '?']);
+    let address = words().find(|word| word.contains('/')).filter(|_| failure.contains("HTTP 4"))?;
+    let writes = words().any(|word| ["-X", "--method", "-d", "--data", "-f", "-F"].contains(&word));
+    Some((address.replace(|c: char| !c.is_alphabetic(), ""), writes))
+}
+
+pub fn failure(call: &Call, lines: &str) -> Option<u64> {
+    error(lines).map(|error| key(("failure", error, request(call, lines))))
 }
 
 /// A program's first complaint, without the paths and numbers that differ each time.
 pub fn complaints(call: &Call, failure: &str) -> Vec<u64> {
     let without_paths = |line: &str| line.split(' ').filter(|word| !word.contains(['/', '\\'])).collect::<String>();
     let Some(message) = failure.lines().find_map(|line| error(&without_paths(line))) else { return Vec::new() };
-    shell::doings(&call.subject).iter().map(|program| key(("complaint", program, message))).collect()
+    shell::doings(&call.subject).iter().map(|program| key(("complaint", program, message, request(call, failure)))).collect()
 }
 
 /// The whole failure, its complaints, then each line with and without the prefixes that programs put before a message.
 pub fn of_failure(call: &Call, failure: &str) -> Vec<u64> {
     let ends = failure.lines().flat_map(|line| [line].into_iter().chain(line.match_indices(": ").map(|(at, _)| &line[at..])));
-    self::failure(failure).into_iter().chain(complaints(call, failure)).chain(ends.filter_map(error)).collect()
+    self::failure(call, failure).into_iter().chain(complaints(call, failure)).chain(ends.filter_map(error)).collect()
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{keys, remedy};
+use super::{keys, lint, remedy};
 use crate::distill::setbacks::undone;
 use crate::distill::words::{self, Cue, Cues};
 use crate::fact::{Fact, Kind, Quote, Voice};
@@ -14,6 +14,8 @@ use crate::shell;
 pub struct Marks {
     pub traps: Vec<(u64, Fact)>,
     pub remedies: Vec<(u64, Fact)>,
+    /// Each finding of a linter that was answered: by an exception, or else by mending the code.
+    pub findings: Vec<(u64, Option<Fact>)>,
     /// The calls that went through, and so are no dead end, whatever an earlier session found.
     pub cleared: Vec<u64>,
 }
@@ -27,11 +29,12 @@ impl Marks {
         let observed =
             |quotes| Fact { source: session.meta.short_id(), at: session.meta.ended, ..Fact::new(Kind::DeadEnd, 0.0, quotes) };
         let (mut traps, mut remedies, mut cleared) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let mut findings = Vec::new();
         for (index, (line, call)) in calls.iter().enumerate().rev() {
             match call.outcome {
-                Outcome::Ok => cleared.extend(keys::repeated_by(call).into_iter().chain(keys::of_call(call))),
+                Outcome::Ok => cleared.extend(keys::repeated_by(call).into_iter().chain(keys::of_refusal(call))),
                 Outcome::Refused => {
-                    let keys = keys::of_call(call).into_iter().filter(|key| !cleared.contains(key));
+                    let keys = keys::of_refusal(call).into_iter().filter(|key| !cleared.contains(key));
                     // Running the tests is normal work, and "not now" is no ban on it.
                     let is_check = call.action == Action::Shell && shell::check(&call.subject).is_some();
                     let reason = said_of(*line, ", refusing")
@@ -49,6 +52,8 @@ impl Marks {
                     traps.extend(keys.filter_map(|key| Some((key, reason?.clone()))));
                 }
                 Outcome::Failed if call.action == Action::Shell => {
+                    let answers = lint::answers(*line, call, &calls[index + 1..]);
+                    findings.extend(answers.into_iter().map(|(key, quotes)| (key, quotes.map(observed))));
                     // Once the person has spoken, the cure may be theirs.
                     let spoke = session.events[session.events.partition_point(|event| event.line <= *line)..]
                         .iter()
@@ -74,6 +79,6 @@ impl Marks {
             };
             traps.extend(keys::edit(change).map(|key| (key, said_of(from, "Edit undone").cloned().unwrap_or_else(bare))));
         }
-        Self { traps, remedies, cleared: cleared.into_iter().collect() }
+        Self { traps, remedies, findings, cleared: cleared.into_iter().collect() }
     }
 }

@@ -2,6 +2,7 @@
 //! in hand. Silence matters most.
 
 mod keys;
+mod lint;
 mod marks;
 mod remedy;
 mod table;
@@ -41,6 +42,7 @@ pub fn rebuild(env: &Env, library: &Library) {
     let (digests, mut table) = (library.digests(), Builder::default());
     let mut traps: FxHashMap<u64, &Fact> = FxHashMap::default();
     let mut remedies: FxHashMap<u64, Vec<&Fact>> = FxHashMap::default();
+    let mut findings: FxHashMap<u64, Vec<Option<&Fact>>> = FxHashMap::default();
     for (index, (_, digest)) in digests.iter().enumerate() {
         for key in &digest.marks.cleared {
             traps.remove(key);
@@ -53,11 +55,16 @@ pub fn rebuild(env: &Env, library: &Library) {
         let said = digest.memos.iter().filter(|memo| !memo.is_kept());
         said.for_each(|memo| table.count(memo.terms.iter().map(|term| u64::from(*term))));
         digest.marks.remedies.iter().for_each(|(key, fact)| remedies.entry(*key).or_default().push(fact));
+        digest.marks.findings.iter().for_each(|(key, fact)| findings.entry(*key).or_default().push(fact.as_ref()));
     }
     // An error that a different edit fixed each time, such as "lint failed", tells nothing.
     let is_edit = |fact: &&Fact| fact.quotes.iter().any(|quote| quote.voice == Voice::Path);
     remedies.retain(|_, facts| facts.iter().copied().filter(is_edit).count() < 2);
     let remedies = remedies.into_iter().filter_map(|(key, mut facts)| Some((key, facts.pop()?)));
+    findings
+        .into_iter()
+        .filter_map(|(key, answers)| Some((key, lint::habit(&answers)?)))
+        .for_each(|(key, fact)| table.add(fact, [key]));
     traps.into_iter().chain(remedies).for_each(|(key, fact)| table.add(fact.clone(), [key]));
     for lasting in crate::memory::lasting(&digests.iter().map(|(_, digest)| digest).collect::<Vec<_>>()) {
         // A decision without its reason gives an agent nothing to weigh.
@@ -151,10 +158,11 @@ impl Guard {
         call.changes.iter().flat_map(|change| keys::of_path(&change.path)).find_map(|key| self.facts(key).take(8).find(bears))
     }
 
-    /// What put an error right before. `failure` is the telling lines of `output`.
-    pub fn remedy(&self, call: &Call, failure: &Clean, output: &str) -> Option<Fact> {
-        let found = keys::of_failure(call, failure).into_iter().find_map(|key| self.facts(key).next());
-        found.filter(|fact| !remedy::is_spelled_out(fact, output))
+    /// What put an error right before, the likeliest first. `failure` is the telling lines of `output`.
+    pub fn remedies(&self, call: &Call, failure: &Clean, output: &str) -> Vec<Fact> {
+        let whole = keys::of_failure(call, failure).into_iter().find_map(|key| self.facts(key).next());
+        let exceptions = lint::findings(output).take(20).filter_map(|finding| self.facts(finding.key).next());
+        exceptions.chain(whole.filter(|fact| !remedy::is_spelled_out(fact, output))).collect()
     }
 
     /// The fact whose rarer words a prompt shares most of.

@@ -1,6 +1,6 @@
 //! What put a failed command right: another way to run it, or a few steps before it passed.
 
-use super::keys;
+use super::{keys, lint};
 use crate::distill::observe::subject;
 use crate::fact::{Fact, Quote, Voice};
 use crate::session::{Action, Call, Outcome};
@@ -21,32 +21,40 @@ pub fn of(line: u32, failed: &Call, after: &[(u32, &Call)]) -> Option<(Vec<u64>,
     // An edit answers that very failure, and a command any like complaint from the same program.
     let is_general = quotes.iter().all(|quote| quote.voice != Voice::Path) && !is_about_the_code(failed);
     let complaints = if is_general { keys::complaints(failed, &failed.output) } else { Vec::new() };
-    Some((keys::failure(&failed.output).into_iter().chain(complaints).collect(), quotes))
+    Some((keys::failure(failed, &failed.output).into_iter().chain(complaints).collect(), quotes))
 }
 
 /// Whether tests or lints ran and found fault, as opposed to the command itself being wrong.
 fn is_about_the_code(failed: &Call) -> bool {
-    shell::check(&failed.subject).is_some() && crate::text::contains_any(&failed.output.to_lowercase(), &["fail", "issues"])
+    let finds_fault = crate::text::contains_any(&failed.output.to_lowercase(), &["fail", "issues"]);
+    shell::check(&failed.subject).is_some() && (finds_fault || lint::findings(&failed.output).next().is_some())
 }
 
 /// A call that does the same job in other words, with nothing edited in between.
 fn another_way(failed: &Call, steps: &[&(u32, &Call)]) -> Option<Quote> {
     let (essence, doings) = (shell::essence(&failed.subject), shell::doings(&failed.subject));
-    let words = |essence: &str| essence.split([' ', '=']).take(12).map(str::to_owned).collect::<Vec<_>>();
-    let old = words(&essence);
+    // The words of a path count one by one, since a wrong address is mended by changing one of them.
+    let parts = |essence: &str| {
+        let parts = essence.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty());
+        parts.take(12).map(str::to_owned).collect::<Vec<_>>()
+    };
+    let old = parts(&essence);
+    let arguments = essence.split_once(' ').map(|(_, arguments)| format!(" {arguments}"));
     let is_same_job = |call: &Call| {
-        let new = words(&shell::essence(&call.subject));
-        let is_alike = old.iter().filter(|word| new.contains(word)).count() * 4 >= old.len() * 3 && new.first() == old.first();
+        let own = shell::essence(&call.subject);
+        let new = parts(&own);
+        let is_alike = old.iter().filter(|part| new.contains(part)).count() * 4 >= old.len() * 3 && new.first() == old.first();
         let does_it =
             shell::check(&failed.subject).is_some() || shell::doings(&call.subject).iter().any(|own| doings.contains(own));
         // As `python3 app.py` is to `python app.py`, and `uv run app.py` too.
-        let has_other_runner = old.len() > 1 && new != old && new.ends_with(&old[1..]) && !shell::work(&call.subject).is_empty();
-        (is_alike && does_it) || has_other_runner
+        let has_other_runner = own != essence && arguments.as_ref().is_some_and(|arguments| own.ends_with(arguments));
+        (is_alike && does_it) || (has_other_runner && !shell::work(&call.subject).is_empty())
     };
     let tries = steps.iter().take_while(|(_, call)| call.action == Action::Shell).take(4);
     let mut passed = tries.filter(|(_, call)| call.outcome == Outcome::Ok);
     let (line, call) = passed.find(|(_, call)| is_same_job(call)).filter(|(_, call)| shell::essence(&call.subject) != essence)?;
-    (!is_about_the_code(failed) && !doings.is_empty() && call.subject.len() <= 200).then(|| subject(INSTEAD, call, *line))
+    // A command that has to be clipped may lose the very words that made it work.
+    (!is_about_the_code(failed) && !doings.is_empty() && call.subject.len() <= 160).then(|| subject(INSTEAD, call, *line))
 }
 
 /// Whether an error spells out all that a remedy would add: the flag to drop, or the command to run.

@@ -100,13 +100,14 @@ impl Payload {
     }
 
     /// What the call printed.
-    pub fn output(&self) -> &str {
-        self.text(&["/error", "/error_message", "/tool_response", "/tool_response/llmContent", "/toolResult/textResultForLlm"])
+    pub fn output(&self) -> String {
+        let places = ["/error", "/error_message", "/tool_response", "/tool_response/llmContent", "/toolResult/textResultForLlm"];
+        [&places[..], &["/tool_response/stdout"], &["/tool_response/stderr"]].map(|pointers| self.text(pointers)).join("\n")
     }
 
     /// The lines that tell what went wrong, if the call failed.
     pub fn failure(&self) -> Option<Clean> {
-        let (error, text) = (self.text(&["/error", "/error_message"]), self.output());
+        let (error, text) = (self.text(&["/error", "/error_message"]), &self.output());
         let exited =
             ["Exit Code:", "with exit code"].iter().any(|label| draft::number_after(text, label).is_some_and(|code| code != 0));
         // Codex gives no exit code, so the output alone must tell.

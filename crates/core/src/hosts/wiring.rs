@@ -81,6 +81,8 @@ pub fn events(tool: Tool) -> &'static [Row] {
             ("UserPromptSubmit", "prompt", ""),
             ("PreToolUse", "pre-tool", "Bash|PowerShell|Edit|MultiEdit|Write"),
             ("PostToolUseFailure", "post-tool", "Bash|PowerShell"),
+            // A pipe makes a failure look like a success.
+            ("PostToolUse", "post-tool", "Bash|PowerShell"),
             ("SubagentStart", "subagent-start", ""),
             ("PreCompact", "pre-compact", ""),
             ("Stop", "stop", ""),

@@ -12,15 +12,27 @@ const LIMIT: usize = 640;
 /// Whether output shows a failure, whatever the exit code said.
 pub fn shows_failure(output: &str) -> bool {
     static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new(["FAIL", "rror", "ail", "panic", "not ok", "ERR", "Exception", "command not found", "undefined: "])
-            .expect("the list is short")
+        AhoCorasick::new([
+            "FAIL",
+            "rror",
+            "ail",
+            "panic",
+            "not ok",
+            "ERR",
+            "Exception",
+            "command not found",
+            "undefined: ",
+            " issues:",
+            "(HTTP 4",
+        ])
+        .expect("the list is short")
     });
     let mut from = 0;
     while let Some(at) = HINTS.find(&output[from..]).map(|hint| from + hint.start()) {
         let start = output[..at].rfind('\n').map_or(0, |newline| newline + 1);
         from = output[at..].find('\n').map_or(output.len(), |newline| at + newline);
         let line = crate::redact::printable(&output[start..from]);
-        if [names_test, is_error, counts_failures].iter().any(|is_sign| is_sign(untagged(&line))) {
+        if [names_test, is_error, counts_failures, counts_findings].iter().any(|is_sign| is_sign(untagged(&line))) {
             return true;
         }
     }
@@ -132,6 +144,7 @@ fn is_error(line: &str) -> bool {
         || (line.starts_with("make") && line.contains(": *** "))
         || (line.starts_with('✖') && line.contains(" error") && !line.contains("(0 error"))
         || line.ends_with(": command not found")
+        || (line.ends_with(')') && line.contains(" (HTTP 4"))
         || (line.contains(": undefined: ") && is_located(line))
         || contains_any(line, &[": error:", ": error TS", ": error CS", ": error MSB", " - error TS", "' panicked at "])
 }
@@ -143,7 +156,9 @@ fn is_located(line: &str) -> bool {
     }
     let word = line.trim_start_matches(['❯', '-', '>', ' ']).split(' ').next().unwrap_or_default();
     word.split_once(':').is_some_and(|(file, rest)| {
-        file.contains('.') && rest.starts_with(|c: char| c.is_ascii_digit()) && !file.contains("node_modules")
+        // ESLint names the file once, above its findings.
+        let is_place = file.contains('.') || (file.parse::<u32>().is_ok() && line.contains(" error "));
+        is_place && rest.starts_with(|c: char| c.is_ascii_digit()) && !file.contains("node_modules")
     })
 }
 
@@ -160,4 +175,10 @@ fn counts_failures(line: &str) -> bool {
         && line.split_once(" fail").is_some_and(|(before, _)| {
             before.rsplit(' ').next().and_then(|number| number.parse::<u32>().ok()).is_some_and(|failures| failures > 0)
         })
+}
+
+/// A linter's total: `3 issues:`, `Found 2 errors.`
+fn counts_findings(line: &str) -> bool {
+    let counted = line.strip_prefix("Found ").and_then(|rest| rest.split_once(" error")).map(|(number, _)| number);
+    counted.or(line.strip_suffix(" issues:")).is_some_and(|number| number.parse::<u32>().is_ok_and(|findings| findings > 0))
 }
