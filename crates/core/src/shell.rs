@@ -102,8 +102,10 @@ const CHECKS: &[&str] = &[
 
 /// The simple commands of a command line, without comments, variable assignments and heredoc bodies.
 pub fn stages(command: &str) -> Vec<&str> {
-    let (mut stages, mut start, mut quote, mut escaped, mut skipped) = (Vec::new(), Some(0), None, false, 0);
-    for (at, c) in command.char_indices().chain([(command.len(), '\0')]) {
+    let (mut stages, mut start, mut quote, mut skipped) = (Vec::new(), Some(0), None, 0);
+    let is_sign = |c: char| matches!(c, '\\' | '"' | '\'' | '#' | '<' | '|' | '&' | ';' | '\n' | '\0');
+    let signs = command.bytes().map(char::from).enumerate().filter(|(_, c)| is_sign(*c));
+    for (at, c) in signs.chain([(command.len(), '\0')]) {
         let (before, rest) = command.split_at(at);
         let is_redirect = c == '&' && (before.ends_with('>') || rest[1..].starts_with('>'));
         // What follows a comment or a heredoc belongs to no stage until the next one starts.
@@ -112,8 +114,7 @@ pub fn stages(command: &str) -> Vec<&str> {
         };
         match (c, quote) {
             _ if at < skipped => {}
-            _ if escaped && c != '\0' => escaped = false,
-            ('\\', None | Some('"')) => escaped = true,
+            ('\\', None | Some('"')) => skipped = command.len().min(at + 2),
             ('"' | '\'', None) => quote = Some(c),
             (c, Some(open)) if c == open => quote = None,
             ('#', None) if before.is_empty() || before.ends_with(char::is_whitespace) => {

@@ -140,12 +140,12 @@ fn mix(hash: u32, c: u32) -> u32 {
 const STEM: usize = 5;
 
 /// A short word loses its ending too, so that "pushing" meets "push".
-fn stem_length(length: usize, ending: [char; 3]) -> usize {
+fn stem_length(length: usize, ending: [u8; 4]) -> usize {
     let ending = match ending {
-        ['i', 'n', 'g'] => 3,
-        [_, 'e', 'd' | 's'] => 2,
-        [_, 's', 's'] => 0,
-        [.., 'e' | 's'] => 1,
+        [_, b'i', b'n', b'g'] => 3,
+        [.., b'e', b'd' | b's'] => 2,
+        [.., b's', b's'] => 0,
+        [.., b'e' | b's'] => 1,
         _ => 0,
     };
     length.saturating_sub(ending).max(3).min(length).min(STEM)
@@ -153,39 +153,47 @@ fn stem_length(length: usize, ending: [char; 3]) -> usize {
 
 /// Lower-cased words, and CJK characters one by one.
 fn words(text: &str) -> impl Iterator<Item = Word> {
-    let (mut chars, mut is_code) = (text.chars().peekable(), false);
+    let (mut chars, mut is_code) = (text.chars(), false);
     std::iter::from_fn(move || {
         let mut word = Word { hash: 0x811c_9dc5, stem: 0, length: 0, is_cjk: false, is_code };
-        // The hash after each of the first letters, and the last letters.
-        let (mut is_name, mut starts, mut ending) = (false, [0; STEM], [' '; 3]);
-        while let Some(&c) = chars.peek() {
-            let c = if c == '’' { '\'' } else { c };
-            let is_letter = c.is_alphanumeric() || c == '_' || (c == '\'' && word.length > 0);
-            if word.length > 0 && (!is_letter || is_cjk(c)) {
-                break;
-            }
-            chars.next();
-            is_code ^= c == '`';
-            if is_letter {
-                is_name |= word.length > 0 && !c.is_lowercase();
-                let lower = if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) };
-                (word.hash, word.length, word.is_cjk, word.is_code) =
-                    (mix(word.hash, lower as u32), word.length + 1, is_cjk(c), is_code);
-                starts.get_mut(word.length as usize - 1).into_iter().for_each(|start| *start = word.hash);
-                ending = [ending[1], ending[2], lower];
-                if word.is_cjk {
-                    break;
+        // The hash after each of the first letters, and the last letters, a byte each.
+        let (mut is_name, mut starts, mut ending) = (false, [0; STEM + 1], 0);
+        while !word.is_cjk {
+            let before = chars.clone();
+            let lower = match chars.next() {
+                Some(c @ 'a'..='z') => c,
+                Some(' ') | None if word.length > 0 => break,
+                None => return None,
+                Some(c) => {
+                    let c = if c == '’' { '\'' } else { c };
+                    let is_letter = c.is_alphanumeric() || c == '_' || (c == '\'' && word.length > 0);
+                    if word.length > 0 && (!is_letter || is_cjk(c)) {
+                        chars = before;
+                        break;
+                    }
+                    is_code ^= c == '`';
+                    if !is_letter {
+                        continue;
+                    }
+                    (is_name, word.is_cjk) = (is_name || (word.length > 0 && !c.is_lowercase()), is_cjk(c));
+                    if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) }
                 }
-            }
+            } as u32;
+            word.hash = mix(word.hash, lower);
+            starts[STEM.min(word.length as usize)] = word.hash;
+            (word.length, ending) = (word.length + 1, ending << 8 | lower.min(0xff));
         }
-        word.stem = if is_name { word.hash } else { starts[stem_length(word.length as usize, ending).saturating_sub(1)] };
-        (word.length > 0).then_some(word)
+        let stem = starts[stem_length(word.length as usize, u32::to_be_bytes(ending)) - 1];
+        Some(Word { stem: if is_name { word.hash } else { stem }, is_code, ..word })
     })
 }
 
 /// The cues of one sentence. Its terms are added to `terms`.
 pub fn read(sentence: &str, terms: &mut Vec<Term>) -> Cues {
-    let words: Vec<Word> = words(sentence).collect();
+    let mut all = Vec::with_capacity(sentence.len() / 4);
+    all.extend(words(sentence));
+    let words = all;
+    terms.reserve(words.len());
     let mut cues = Cues::default();
     for (index, word) in words.iter().enumerate() {
         let mut is_common = false;

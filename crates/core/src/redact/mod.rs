@@ -3,15 +3,12 @@
 mod anonymize;
 mod assigned;
 mod clean;
+mod keywords;
 mod looks;
 mod tokens;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 pub use anonymize::Anonymizer;
 pub use clean::Clean;
@@ -71,54 +68,13 @@ impl Redactor {
     }
 }
 
-/// Every keyword, with the token rule that it starts; the rest may name an assigned secret.
-static KEYWORDS: LazyLock<Vec<(String, Option<usize>)>> = LazyLock::new(|| {
-    let of_tokens =
-        tokens::RULES.iter().enumerate().flat_map(|(n, rule)| rule.keywords.split(',').map(move |word| (word, Some(n))));
-    of_tokens
-        .chain(assigned::KEYWORDS.iter().map(|word| (*word, None)))
-        .map(|(word, rule)| (word.to_ascii_lowercase(), rule))
-        .collect()
-});
-
-static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
-    builder.build(KEYWORDS.iter().map(|(word, _)| word)).expect("the keyword table is small")
-});
-
-/// Building the finder takes a millisecond, which is a third of a hook's time. So a run's first
-/// few short texts are searched without it.
-fn keywords_in(text: &str) -> Vec<(Range<usize>, usize)> {
-    static SEARCHED: AtomicUsize = AtomicUsize::new(0);
-    if LazyLock::get(&FINDER).is_some() || SEARCHED.fetch_add(text.len() + 20, Ordering::Relaxed) + text.len() > 2000 {
-        return FINDER.find_overlapping_iter(text).map(|hit| (hit.range(), hit.pattern().as_usize())).collect();
-    }
-    keywords_one_by_one(text)
-}
-
-fn keywords_one_by_one(text: &str) -> Vec<(Range<usize>, usize)> {
-    let lower = text.to_ascii_lowercase();
-    let present = KEYWORDS.iter().enumerate().filter(|(_, (word, _))| lower.contains(word));
-    let places =
-        |word: &str| (0..lower.len()).filter(|at| lower.as_bytes()[*at..].starts_with(word.as_bytes())).collect::<Vec<_>>();
-    let mut hits: Vec<_> =
-        present.flat_map(|(index, (word, _))| places(word).into_iter().map(move |at| (at..at + word.len(), index))).collect();
-    hits.sort_by_key(|(range, _)| (range.end, range.start));
-    hits
-}
-
 fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut spans: Vec<Range<usize>> = Vec::new();
-    for (range, keyword) in keywords_in(text) {
-        if spans.last().is_some_and(|last| last.contains(&range.start)) {
-            continue;
-        }
-        spans.extend(match KEYWORDS[keyword].1 {
-            Some(rule) => tokens::secret_at(rule, text, range.start),
-            None => assigned::secret_after(text, range),
-        });
-    }
+    keywords::each(text, |word, rule| match rule {
+        _ if spans.last().is_some_and(|last| last.contains(&word.start)) => {}
+        Some(rule) => spans.extend(tokens::secret_at(rule, text, word.start)),
+        None => spans.extend(assigned::secret_after(text, word)),
+    });
     spans
 }
 

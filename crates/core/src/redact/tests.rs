@@ -127,8 +127,13 @@ proptest! {
 }
 
 #[test]
-fn both_searches_find_the_same_keywords() {
-    let text: String = super::KEYWORDS.iter().map(|(word, _)| format!("{word}é{}", word.to_uppercase())).collect();
-    let found: Vec<_> = super::FINDER.find_overlapping_iter(&text).map(|hit| (hit.range(), hit.pattern().as_usize())).collect();
-    assert_eq!(super::keywords_one_by_one(&text), found);
+fn the_table_finds_the_keywords_that_an_automaton_finds() {
+    let words: Vec<&str> = keywords::all().map(|(word, _)| word).collect();
+    let text: String = words.iter().map(|word| format!("{word}é{}\t", word.to_uppercase())).collect();
+    let automaton = aho_corasick::AhoCorasick::builder().ascii_case_insensitive(true).build(words).unwrap();
+    let mut expected: Vec<_> = automaton.find_overlapping_iter(&text).map(|hit| (hit.start(), hit.end())).collect();
+    let mut found = Vec::new();
+    keywords::each(&text, |word, _| found.push((word.start, word.end)));
+    [&mut expected, &mut found].into_iter().for_each(|hits| hits.sort());
+    assert_eq!(found, expected);
 }

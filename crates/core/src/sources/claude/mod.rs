@@ -1,6 +1,7 @@
 //! Claude Code: `projects/<encoded directory>/<session id>.jsonl`.
 
 mod branch;
+mod bulk;
 mod prompt;
 mod record;
 mod timeline;

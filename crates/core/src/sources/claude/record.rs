@@ -1,14 +1,11 @@
 //! One line of a transcript, understood on its own so that lines can be parsed in parallel.
 
-use std::sync::LazyLock;
-
 use jiff::Timestamp;
-use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::prompt;
+use super::{bulk, prompt};
 use crate::redact::{Clean, Redactor};
 use crate::session::{Body, Call, Outcome, Status, Usage};
 use crate::sources::shared::calls::{self, Args};
@@ -179,22 +176,8 @@ struct ToolResult<'a> {
 }
 
 pub fn parse(line: &str, redactor: &Redactor) -> Option<Row> {
-    let short = without_file_copy(line).and_then(|short| row(&short, redactor));
-    short.filter(|row| row.id.is_some() && row.is_message && row.unknown.is_none()).or_else(|| row(line, redactor))
-}
-
-/// After all that is needed of it, the result of a read or an edit repeats the whole file. Those
-/// copies are nearly half of a transcript, and cutting one off is much quicker than parsing it.
-fn without_file_copy(line: &str) -> Option<String> {
-    static RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new(",\"toolUseResult\":{"));
-    static RECORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("{\"parentUuid\""));
-    let (head, rest) = line.split_at(RESULT.find(Some(line).filter(|line| line.len() > 4000)?.as_bytes())?);
-    let is_copy = starts_with_any(
-        &rest[RESULT.needle().len()..],
-        &["\"filePath\"", "\"type\":\"text\",\"file\"", "\"type\":\"create\"", "\"type\":\"update\""],
-    );
-    // After a crash, another record may follow on the same line.
-    (is_copy && rest.ends_with('}') && RECORD.find(rest.as_bytes()).is_none()).then(|| [head, "}"].concat())
+    let short = bulk::without(line).and_then(|short| row(&short, redactor));
+    short.filter(|row| row.id.is_some() && row.unknown.is_none()).or_else(|| row(line, redactor))
 }
 
 fn row(line: &str, redactor: &Redactor) -> Option<Row> {

@@ -192,5 +192,5 @@ fn replacement(path: &str, old: &str, new: &str, redactor: &Redactor) -> Change 
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.split('\n').map(str::trim_ascii).filter(|line| !line.is_empty())
+    crate::text::lines(text).map(str::trim_ascii).filter(|line| !line.is_empty())
 }
