@@ -41,8 +41,9 @@ def test_the_guard_stops_a_dead_end_once(desk: Desk, client: str) -> None:
     assert (desk.project / "runs").read_text() == "ran\n"
 
 
+@pytest.mark.parametrize("pipe", ["", " | tail -5"])
 @pytest.mark.parametrize("client", CLIENTS)
-def test_an_error_seen_before_brings_its_fix(desk: Desk, client: str) -> None:
+def test_an_error_seen_before_brings_its_fix(desk: Desk, client: str, pipe: str) -> None:
     desk.run("handoff", "setup", "--yes")
     desk.run("handoff", "attempt", "starting it", "--error", "Error: the port is already in use", "--fix", "stop the old worker")
     (desk.project / "serve.sh").write_text("echo 'Error: the port is already in use'; exit 1\n")
@@ -50,7 +51,7 @@ def test_an_error_seen_before_brings_its_fix(desk: Desk, client: str) -> None:
     entries = "".join(f"\n## 2027-01-01T00:00:00Z\n**tried:** variant {n} {'of the plan ' * 20}\n---\n" for n in range(200))
     with (desk.project / ".handoff/attempts.md").open("a") as log:
         log.write(entries)
-    assert "stop the old worker" in desk.ask(client, "serve", shell(client, "sh serve.sh"))
+    assert "stop the old worker" in desk.ask(client, "serve", shell(client, f"sh serve.sh{pipe}"))
     assert "stop the old worker" not in desk.model.requests[0]
 
 

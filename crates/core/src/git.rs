@@ -1,8 +1,7 @@
 //! The state of a checkout, from the user's own `git`.
 
 use std::path::Path;
-use std::process::Command;
-
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -25,7 +24,9 @@ pub struct GitState {
 pub fn run(dir: &Path, args: &[&str]) -> Option<String> {
     // A repository's own config must not get to run a program.
     let safe = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"];
-    let output = crate::process::run(Command::new("git").args(safe).args(args).current_dir(dir), b"", DEADLINE).ok()?;
+    let output =
+        crate::process::run(Command::new("git").args(safe).args(args).current_dir(dir).stderr(Stdio::null()), b"", DEADLINE)
+            .ok()?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
 }
 

@@ -6,8 +6,9 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 /// What a program printed, given `input`. It is killed if it takes longer than `patience`.
+/// The caller says where its standard error goes.
 pub fn run(command: &mut Command, input: &[u8], patience: Duration) -> io::Result<Output> {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
         let input = input.to_vec();
         std::thread::spawn(move || stdin.write_all(&input));
@@ -23,11 +24,13 @@ pub fn run(command: &mut Command, input: &[u8], patience: Duration) -> io::Resul
 
 fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        let mut bytes = Vec::new();
-        pipe.map(|mut pipe| pipe.read_to_end(&mut bytes));
-        sender.send(bytes)
-    });
+    if let Some(mut pipe) = pipe {
+        std::thread::spawn(move || {
+            let mut bytes = Vec::new();
+            pipe.read_to_end(&mut bytes).ok();
+            sender.send(bytes)
+        });
+    }
     receiver
 }
 
@@ -35,6 +38,6 @@ fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
 pub fn shell(line: &str) -> Command {
     let (program, flag) = if cfg!(windows) && which::which("sh").is_err() { ("powershell", "-Command") } else { ("sh", "-c") };
     let mut command = Command::new(program);
-    command.args([flag, line]);
+    command.args([flag, line]).stderr(Stdio::piped());
     command
 }

@@ -138,7 +138,7 @@ fn of_project(library: &Library, args: &Args, options: Option<&Options>, env: &E
         args.scope.allows(entry.found.locator.tool)
             && (args.grep.is_empty() || search::grep(library, entry, &args.grep).is_some())
     });
-    let history = History::of(env, library, &chosen)?;
+    let history = History::of(env, library, &chosen, handoff_core::git::Started::at(&library.project))?;
     if chosen.is_empty() && history.facts().is_empty() {
         ensure!(library.sessions().next().is_none(), "--keep, --exclude, --grep and --from leave no session");
         return Err(args.scope.nothing_found(env));

@@ -138,3 +138,76 @@ fn a_paste_reads_the_same_however_it_was_saved() {
         assert_eq!(note(saved), expected);
     }
 }
+
+/// The whole conversation of some records, with its calls.
+fn conversation(records: &[Value]) -> String {
+    let world = World::new();
+    let path = world.write("session.jsonl", records.iter().map(|record| format!("{record}\n")).collect::<String>());
+    world.ok(&["export", &path, "--full", "--include-tools", "-o", "-"])
+}
+
+#[test]
+fn constructed_codex_calls_that_never_ran_are_not_shown_as_passed() {
+    let item = |payload: Value| json!({ "type": "response_item", "payload": payload });
+    let script = "await tools.exec_command({cmd: 'npm test'}); await tools.exec_command({cmd: 'git push'});";
+    let note = conversation(&[
+        json!({ "type": "session_meta", "payload": { "id": "c0de01", "cwd": "/home/dev/shop" } }),
+        json!({ "type": "event_msg", "payload": { "type": "user_message", "message": "Ship the cart." } }),
+        item(
+            json!({ "type": "function_call", "name": "exec_command", "call_id": "1", "arguments": r#"{"cmd":"npm run build"}"# }),
+        ),
+        item(json!({ "type": "function_call_output", "call_id": "1", "output": "exec_command failed: no such directory" })),
+        item(json!({ "type": "custom_tool_call", "name": "exec", "call_id": "2", "input": script })),
+        item(json!({ "type": "custom_tool_call_output", "call_id": "2", "output": "Script failed\nOutput:\nFAIL cart.test.js" })),
+    ]);
+    insta::assert_snapshot!(section(&note, "Conversation"));
+}
+
+#[test]
+fn constructed_gemini_command_that_timed_out_has_failed() {
+    let output = "Command was automatically cancelled because it exceeded the timeout of 5.0 minutes without output.";
+    let result = json!([{ "functionResponse": { "id": "1", "name": "run_shell_command", "response": { "output": output } } }]);
+    let call = json!({ "id": "1", "name": "run_shell_command", "args": { "command": "npm test" }, "status": "success", "result": result });
+    let note = conversation(&[
+        json!({ "sessionId": "9e3101", "projectHash": "0" }),
+        json!({ "id": "a", "type": "user", "content": "Run the cart's tests." }),
+        json!({ "id": "b", "type": "gemini", "content": "", "toolCalls": [call] }),
+    ]);
+    assert!(note.contains("Failing: `npm test`: `Command was automatically cancelled"), "{note}");
+}
+
+#[test]
+fn constructed_opencode_export_ends_where_it_was_undone() {
+    let message =
+        |id: &str, text: &str| json!({ "info": { "id": id, "role": "user" }, "parts": [{ "type": "text", "text": text }] });
+    let messages = [message("m1", "Fix the cart total."), message("m2", "Drop the users table.")];
+    let note = conversation(&[json!({ "info": { "id": "ses_1", "revert": { "messageID": "m2" } }, "messages": messages })]);
+    assert!(note.contains("Fix the cart total.") && !note.contains("users table"), "{note}");
+}
+
+#[test]
+fn constructed_claude_records_lose_only_their_bulk() {
+    let bulk = "a \"quoted\" line }]} \\\n".repeat(200);
+    let record = |id: u32, parent: u32, fields: Value| {
+        let mut record = json!({ "parentUuid": parent.to_string() });
+        record.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        record["uuid"] = id.to_string().into();
+        record
+    };
+    let said = |role: &str, content: Value| json!({ "type": role, "message": { "content": content } });
+    let read =
+        |id: &str| said("assistant", json!([{ "type": "tool_use", "id": id, "name": "Read", "input": { "file_path": id } }]));
+    let shown = |id: &str| json!({ "tool_use_id": id, "type": "tool_result", "content": bulk });
+    let mut records = [
+        record(1, 0, said("user", "Fix the cart total.".into())),
+        record(2, 1, read("cart.py")),
+        record(3, 2, said("user", json!([shown("cart.py")]))),
+        record(4, 3, read("tax.py")),
+        record(5, 4, said("user", json!([shown("tax.py"), { "type": "text", "text": "Leave the rates alone." }]))),
+        record(6, 5, json!({ "type": "progress", "data": { "message": { "uuid": "inner", "text": bulk } } })),
+        record(7, 6, said("user", "A rewound prompt.".into())),
+        record(8, 6, said("user", "Round it last.".into())),
+    ];
+    [2, 4].into_iter().for_each(|index| records[index]["toolUseResult"] = json!({ "type": "text", "file": { "content": bulk } }));
+    insta::assert_snapshot!(section(&conversation(&records), "Conversation"));
+}

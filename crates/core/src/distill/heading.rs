@@ -172,7 +172,7 @@ pub fn states_rule(text: &str) -> bool {
 /// Whether what the person said, which has these cues and terms, takes back a rule. A rule that is
 /// dropped by mistake costs more than one that lingers, so the words must be the rule's own.
 pub fn lifts(cues: Cues, said: &[Term], rule: &str) -> bool {
-    if !cues.any(&[Cue::Lifted, Cue::Allows]) {
+    if !cues.has(Cue::Lifted) && (!cues.has(Cue::Allows) || cues.any(&[Cue::Rule, Cue::Contrast, Cue::Maybe])) {
         return false;
     }
     // The rule without its reason.
@@ -184,6 +184,6 @@ pub fn lifts(cues: Cues, said: &[Term], rule: &str) -> bool {
     let common = shared(said, &core).count();
     match cues.has(Cue::Lifted) {
         true => common * 4 >= core.len() * 3,
-        false => common == core.len() && common == said.len() && !cues.any(&[Cue::Rule, Cue::Contrast, Cue::Maybe]),
+        false => common == core.len() && common == said.len(),
     }
 }

@@ -18,6 +18,8 @@ pub(crate) use passages::sentences;
 pub(crate) use rank::{NEEDED, RULE};
 pub(crate) use summary::{names_task, taken_up};
 
+use rayon::prelude::*;
+
 use crate::fact::Fact;
 use crate::session::{Ending, Session};
 use features::Context;
@@ -25,22 +27,28 @@ use features::Context;
 /// Of a session with more prose than this, only the person's words are taken from the older part.
 const RECENT_PROSE: usize = 300 << 10;
 
+/// Fewer events or passages than this are not worth another thread.
+const BATCH: usize = 64;
+
 /// A session's facts, in the order in which they happened.
 pub fn distill(session: &Session) -> Vec<Fact> {
     distill_with(session, &model::FITTED)
 }
 
-/// Builds the tables that distilling needs, so that a caller can do it while it reads.
+/// Starts to build the tables that distilling needs, so that it is done while the caller reads.
 pub fn warm_up() {
-    words::warm_up();
-    std::sync::LazyLock::force(&model::FITTED);
+    rayon::spawn(|| {
+        words::warm_up();
+        std::sync::LazyLock::force(&model::FITTED);
+    });
 }
 
 /// The same as [`distill`] with other weights, for measuring a fit.
 pub fn distill_with(session: &Session, model: &Model) -> Vec<Fact> {
     let passages = passages::cut(&session.events, RECENT_PROSE);
     let context = Context::new(&session.events, &passages, session.ending() != Ending::Finished);
-    let scores: Vec<_> = (0..passages.len()).map(|index| model.score(&context, index)).collect();
+    let scores: Vec<_> =
+        (0..passages.len()).into_par_iter().with_min_len(BATCH).map(|index| model.score(&context, index)).collect();
     let mut board = filing::Board::new(&context, &scores);
     observe::add(&mut board);
     setbacks::add(&mut board);

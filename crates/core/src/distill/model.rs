@@ -30,7 +30,7 @@ impl Scores {
 const HEADS: usize = 7;
 
 /// One row for each feature: a weight for each score for the person's words, then one for all others.
-pub struct Model(Vec<[f32; 2 * HEADS]>);
+pub struct Model(Vec<[[f32; HEADS]; 2]>);
 
 pub static FITTED: LazyLock<Model> = LazyLock::new(|| Model::parse(include_str!("weights.txt")));
 
@@ -38,17 +38,17 @@ impl Model {
     pub fn parse(table: &str) -> Self {
         let row = |line: &str| {
             let mut weights = line.split_whitespace().skip(1).map(|weight| weight.parse().unwrap_or(0.0));
-            std::array::from_fn(|_| weights.next().unwrap_or(0.0))
+            [(); 2].map(|()| std::array::from_fn(|_| weights.next().unwrap_or(0.0)))
         };
         Self(table.lines().filter(|line| !line.starts_with('#')).map(row).collect())
     }
 
     pub fn score(&self, context: &Context, passage: usize) -> Scores {
-        let offset = if context.passages[passage].source == Source::User { 0 } else { HEADS };
+        let speaker = usize::from(context.passages[passage].source != Source::User);
         let (mut sums, mut rows) = ([0.0; HEADS], self.0.iter());
         context.describe(passage, &mut |_, value| {
-            let weights = rows.next().map_or(&[][..], |row| &row[offset..]);
-            sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight * value);
+            let weights = rows.next().map_or([0.0; HEADS], |row| row[speaker]);
+            sums = std::array::from_fn(|head| sums[head] + weights[head] * value);
         });
         let [key, correction, dead_end, decision, next_step, stale, state] = sums.map(|sum: f32| 1.0 / (1.0 + (-sum).exp()));
         Scores { key, correction, dead_end, decision, next_step, stale, state }

@@ -1,5 +1,9 @@
 //! Cutting what was said into passages: a few whole sentences that can stand by themselves.
 
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
 use super::words::{self, Cue, Cues, Term};
 use crate::redact::Clean;
 use crate::session::{Action, Body, Event, Outcome};
@@ -48,12 +52,12 @@ pub fn cut(events: &[Event], recent: usize) -> Vec<Passage> {
         room.checked_sub(event.body.text().map_or(0, |text| text.len())).inspect(|left| room = *left).is_none()
     });
     let last_reply = events.iter().rposition(|event| matches!(event.body, Body::Reply(_)));
-    let mut passages = Vec::new();
-    for (index, event) in events.iter().enumerate() {
+    let request = events.iter().position(|event| event.body.is_from_user());
+    let of_event = |(index, event): (usize, &Event)| {
         let is_typed =
-            || event.body.is_from_user() && event.body.text().is_some_and(|text| text.len() < 2000 || passages.is_empty());
+            || event.body.is_from_user() && event.body.text().is_some_and(|text| text.len() < 2000 || Some(index) == request);
         if Some(index) <= old && !is_typed() {
-            continue;
+            return None;
         }
         let ends_turn = || {
             events[index + 1..]
@@ -64,16 +68,16 @@ pub fn cut(events: &[Event], recent: usize) -> Vec<Passage> {
         let (source, whole, text) = match &event.body {
             Body::Prompt(text) | Body::Feedback(text) => (Source::User, text, &**text),
             Body::Reply(text) => (if ends_turn() { Source::Report } else { Source::Aside }, text, &**text),
-            Body::Plan(_) if is_replaced(&events[index + 1..]) => continue,
+            Body::Plan(_) if is_replaced(&events[index + 1..]) => return None,
             Body::Plan(text) => (Source::Plan, text, &**text),
             Body::Compaction(text) => (Source::Compaction, text, &**text),
             Body::Notice(text) => (Source::Notice, text, &text[..text.floor_char_boundary(3000)]),
             Body::Call(call) if call.action == Action::Shell && call.outcome == Outcome::Ok => {
                 (Source::Commit, &call.subject, crate::shell::commit_message(&call.subject).unwrap_or_default())
             }
-            _ => continue,
+            _ => return None,
         };
-        let start = passages.len();
+        let mut passages = Vec::new();
         let mut cutter = Cutter {
             whole,
             event: index as u32,
@@ -86,13 +90,11 @@ pub fn cut(events: &[Event], recent: usize) -> Vec<Passage> {
             is_final: Some(index) == last_reply,
         };
         cutter.message(text);
-        let count = passages.len() - start;
-        passages[start..]
-            .iter_mut()
-            .enumerate()
-            .for_each(|(index, passage)| (passage.index, passage.siblings) = (index as u16, count as u16));
-    }
-    passages
+        let count = passages.len() as u16;
+        passages.iter_mut().enumerate().for_each(|(index, passage)| (passage.index, passage.siblings) = (index as u16, count));
+        Some(passages)
+    };
+    events.par_iter().enumerate().with_min_len(super::BATCH).filter_map(of_event).flatten_iter().collect()
 }
 
 /// A text's length as a reader feels it: one CJK character says as much as two or three letters.
@@ -104,7 +106,9 @@ pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
     let mut rest = line.trim();
     std::iter::from_fn(move || {
         let mut is_code = false;
-        let end = rest.char_indices().find(|&(at, c)| {
+        // The marks of Chinese and Japanese start with one of these two bytes.
+        let marks = rest.bytes().enumerate().filter(|(_, b)| matches!(b, b'`' | b'.' | b'!' | b'?' | b'\n' | 0xE3 | 0xEF));
+        let end = marks.filter_map(|(at, _)| Some((at, rest[at..].chars().next()?))).find(|&(at, c)| {
             is_code ^= c == '`';
             let is_stop = matches!(c, '.' | '!' | '?') && !is_code && rest[at + 1..].starts_with(' ');
             let is_short_form = || {
@@ -151,11 +155,8 @@ impl Cutter<'_> {
     fn message(&mut self, text: &str) {
         // A person's short message is one thought, however it is laid out.
         let is_one = self.source == Source::User && weight(text) <= LONGEST;
-        let text = if text.contains("[Image #") {
-            crate::text::without_spans(text, "[Image #", "]").into()
-        } else {
-            std::borrow::Cow::from(text)
-        };
+        let text =
+            if text.contains("[Image #") { crate::text::without_spans(text, "[Image #", "]").into() } else { Cow::from(text) };
         let mut fence: Option<&str> = None;
         let mut lines = text.lines().map(str::trim).peekable();
         while let Some(line) = lines.next() {
@@ -360,10 +361,13 @@ fn is_replaced(after: &[Event]) -> bool {
 }
 
 /// A line without the `**` of bold type; those in code and in globs stay.
-fn without_bold(line: &str) -> String {
+fn without_bold(line: &str) -> Cow<'_, str> {
+    if !line.contains("**") {
+        return line.into();
+    }
     let pieces = line
         .split('`')
         .enumerate()
         .map(|(index, piece)| if index % 2 == 0 && !piece.contains("**/") { piece.replace("**", "") } else { piece.into() });
-    pieces.collect::<Vec<_>>().join("`")
+    pieces.collect::<Vec<_>>().join("`").into()
 }

@@ -92,32 +92,37 @@ impl Cues {
 /// A word's stem, or a pair of CJK characters, as a hash.
 pub type Term = u32;
 
-struct Phrase {
-    rest: Vec<u32>,
-    opens: bool,
-    cue: Cue,
+/// What the words so far are the start of.
+#[derive(Clone, Copy, Default)]
+struct Prefix {
+    /// The cues of the phrases that end here: anywhere, and only at the start of a sentence.
+    anywhere: Cues,
+    opening: Cues,
+    goes_on: bool,
 }
 
-/// Phrases by their first word.
-static PHRASES: LazyLock<FxHashMap<u32, Vec<Phrase>>> = LazyLock::new(|| {
-    let mut phrases: FxHashMap<u32, Vec<Phrase>> = FxHashMap::with_capacity_and_hasher(1024, Default::default());
+/// Every start of a phrase, by the hash of its words.
+static PHRASES: LazyLock<FxHashMap<u64, Prefix>> = LazyLock::new(|| {
+    let mut phrases: FxHashMap<u64, Prefix> = FxHashMap::with_capacity_and_hasher(3500, Default::default());
     let rows = include_str!("cues.txt").lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
     for (head, list) in rows {
         let class = head.split(' ').next().unwrap_or_default();
         let (cue, _) = CUES.iter().find(|(_, name)| name.eq_ignore_ascii_case(class)).expect("every class in cues.txt is a Cue");
         for phrase in list.split(',') {
-            let mut words = words(phrase).map(|word| word.hash);
-            if let Some(first) = words.next() {
-                phrases.entry(first).or_default().push(Phrase {
-                    rest: words.collect(),
-                    opens: phrase.trim_start().starts_with('^'),
-                    cue: *cue,
-                });
-            }
+            let whole = words(phrase).fold(0, |prefix, word| {
+                phrases.entry(prefix).or_default().goes_on = true;
+                extended(prefix, &word)
+            });
+            let end = phrases.entry(whole).or_default();
+            (if phrase.trim_start().starts_with('^') { &mut end.opening } else { &mut end.anywhere }).0 |= 1 << *cue as u32;
         }
     }
     phrases
 });
+
+fn extended(prefix: u64, word: &Word) -> u64 {
+    prefix.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ u64::from(word.hash)
+}
 
 /// Builds the cue table ahead of its first use.
 pub fn warm_up() {
@@ -190,24 +195,24 @@ fn words(text: &str) -> impl Iterator<Item = Word> {
 
 /// The cues of one sentence. Its terms are added to `terms`.
 pub fn read(sentence: &str, terms: &mut Vec<Term>) -> Cues {
-    let mut all = Vec::with_capacity(sentence.len() / 4);
-    all.extend(words(sentence));
-    let words = all;
+    let mut words = Vec::with_capacity(sentence.len() / 4);
+    words.extend(self::words(sentence));
     terms.reserve(words.len());
     let mut cues = Cues::default();
     for (index, word) in words.iter().enumerate() {
-        let mut is_common = false;
-        for phrase in PHRASES.get(&word.hash).into_iter().flatten().filter(|phrase| !phrase.opens || index == 0) {
-            is_common |= phrase.cue == Cue::Common;
-            if !word.is_code
-                && words[index + 1..].iter().map(|word| word.hash).take(phrase.rest.len()).eq(phrase.rest.iter().copied())
-            {
-                cues.0 |= 1 << phrase.cue as u32;
+        let (mut prefix, mut found) = (0, Cues::default());
+        for next in &words[index..] {
+            prefix = extended(prefix, next);
+            let known = PHRASES.get(&prefix).copied().unwrap_or_default();
+            found = found.with(known.anywhere).with(if index == 0 { known.opening } else { Cues::default() });
+            if !known.goes_on {
+                break;
             }
         }
+        cues = if word.is_code { cues } else { cues.with(found) };
         match words.get(index + 1) {
             Some(next) if word.is_cjk && next.is_cjk => terms.push(mix(word.hash, next.hash)),
-            _ if word.length >= 3 && !is_common => terms.push(word.stem),
+            _ if word.length >= 3 && !found.has(Cue::Common) => terms.push(word.stem),
             _ => {}
         }
     }

@@ -56,7 +56,7 @@ pub fn of_refusal(call: &Call) -> Vec<u64> {
 
 /// A command without its last flag, then without the one before, unless a flag makes it harmless.
 fn shortened(stage: &str) -> Vec<u64> {
-    let essence = shell::essence(stage);
+    let essence = if stage.contains(" -") { shell::essence(stage) } else { String::new() };
     let is_harmless = |(_, flag): &(&str, &str)| ["-h", "--help", "-help", "-n", "--dry-run", "--check"].contains(flag);
     let cuts = std::iter::successors(essence.rsplit_once(' '), |(rest, _)| rest.rsplit_once(' '));
     cuts.take_while(|cut| cut.1.starts_with('-') && !is_harmless(cut)).take(8).filter_map(|(rest, _)| command(rest)).collect()

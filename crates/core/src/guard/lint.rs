@@ -5,7 +5,7 @@
 
 use super::keys;
 use crate::fact::{Fact, Quote, Voice};
-use crate::session::{Action, Call, Change};
+use crate::session::{Call, Change};
 use crate::shell;
 use crate::text::file_name;
 
@@ -43,7 +43,7 @@ pub fn findings(output: &str) -> impl Iterator<Item = Finding<'_>> {
 
 /// Each finding of a failed check that was gone at its next run, with the exception made for it, if any.
 pub fn answers(line: u32, failed: &Call, after: &[(u32, &Call)]) -> Vec<(u64, Option<Vec<Quote>>)> {
-    let family = |call: &Call| shell::bare_check(&call.subject).filter(|_| call.action == Action::Shell).map(shell::family);
+    let family = |call: &Call| call.command().and_then(shell::bare_check).map(shell::family);
     let (own, mut found) = (family(failed), findings(&failed.output).peekable());
     if own.is_none() || found.peek().is_none() {
         return Vec::new();

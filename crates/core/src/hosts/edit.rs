@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::installed::{NAME_TAKEN, is_own_program};
 use super::wiring::{Part, Wire};
 use crate::env::Env;
-use crate::error::{At, Error, Result, refuse};
+use crate::error::{At, Result, refuse};
 use crate::files::{self, Kind};
 use crate::text::digest;
 
@@ -120,60 +119,11 @@ fn change(old: Option<String>, part: &Part, is_wanted: bool) -> Result<Option<St
         })
     };
     let new = match part {
-        Part::TomlServer { program } => by_lines(&|text| toml_server(text, is_wanted.then_some(program)))?,
+        Part::TomlServer { program } => by_lines(&|text| super::toml::change(text, is_wanted.then_some(program)))?,
         Part::Section(section) => by_lines(&|text| Ok(with_section(text, section, is_wanted)))?,
         _ => super::json::change(text, part, is_wanted)?,
     };
     Ok(Some(mark.to_owned() + &new))
-}
-
-fn toml_server(text: &str, program: Option<&String>) -> Result<String> {
-    let mut config: toml_edit::DocumentMut =
-        text.parse().map_err(|error: toml_edit::TomlError| Error::Refused(format!("not valid TOML: {}", error.message())))?;
-    let old = config.get("mcp_servers").and_then(|servers| servers.get("handoff"));
-    let command = old.and_then(|old| old.get("command")?.as_str());
-    match (old.is_some() && !command.is_some_and(is_own_program), program) {
-        (true, Some(_)) => refuse!("{NAME_TAKEN}"),
-        (true, None) => return Ok(text.into()),
-        _ if command == program.map(String::as_str) => return Ok(text.into()),
-        _ => {}
-    }
-    // Comments at the end of the file are about what is above them, so they stay above our table.
-    let comments = match old.and_then(toml_edit::Item::as_table) {
-        Some(ours) => ours.decor().prefix().and_then(|prefix| prefix.as_str()),
-        None => config.trailing().as_str(),
-    };
-    let (comments, is_new) = (comments.filter(|text| text.contains('#')).map(str::to_owned), old.is_none());
-    let mut table = toml_edit::Table::new();
-    table.set_implicit(true);
-    let Some(servers) = config.entry("mcp_servers").or_insert(table.into()).as_table_like_mut() else {
-        refuse!("mcp_servers is not a table")
-    };
-    match program {
-        Some(program) => {
-            let Some(server) = servers.entry("handoff").or_insert(toml_edit::table()).as_table_like_mut() else {
-                refuse!("mcp_servers.handoff is not a table")
-            };
-            server.insert("command", toml_edit::value(program));
-            server.insert("args", toml_edit::value(toml_edit::Array::from_iter(["mcp"])));
-        }
-        None => drop(servers.remove("handoff")),
-    }
-    match (comments, program) {
-        (Some(comments), Some(_)) if is_new => {
-            config.set_trailing("");
-            let ours = config["mcp_servers"]["handoff"].as_table_mut();
-            match ours {
-                Some(ours) => ours.decor_mut().set_prefix(format!("{}\n\n", comments.trim_end())),
-                None => config.set_trailing(comments),
-            }
-        }
-        (Some(comments), None) => {
-            config.set_trailing(format!("{}\n{}", comments.trim_end(), config.trailing().as_str().unwrap_or_default()))
-        }
-        _ => {}
-    }
-    Ok(config.to_string())
 }
 
 /// A section is known by its heading, and runs as far as its lines name claude-handoff.

@@ -6,6 +6,7 @@ mod json;
 pub mod launch;
 pub mod protocol;
 pub mod quota;
+mod toml;
 pub mod trust;
 pub mod visit;
 pub mod wiring;

@@ -26,6 +26,7 @@ pub fn ask(env: &Env, tool: Tool, model: Option<&str>, prompt: &str) -> Result<S
     let client = || {
         let mut command = Command::new(&program);
         command.current_dir(folder.path()).env(hosts::OFF_SWITCH, "off").env("GEMINI_CLI_TRUST_WORKSPACE", "true");
+        command.stderr(std::process::Stdio::piped());
         command
     };
     let mut command = client();

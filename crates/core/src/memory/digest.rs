@@ -52,8 +52,7 @@ impl Digest {
         let mut digest = Self { found: found.clone(), memos, marks: Marks::of(session, facts), ..Self::default() };
         for (line, call) in crate::distill::observe::calls(&session.events) {
             call.files_written().into_iter().for_each(|path| *digest.files.entry(path).or_default() += 1);
-            let check = crate::shell::bare_check(&call.subject)
-                .filter(|check| check.len() <= 100 && call.action == crate::session::Action::Shell);
+            let check = call.command().and_then(crate::shell::bare_check).filter(|check| check.len() <= 100);
             match check.map(|check| call.subject.part(check)) {
                 Some(check) if call.outcome == Outcome::Ok => drop(digest.checks.insert(check, line)),
                 Some(check) => drop(digest.checks.remove(&check)),
@@ -111,7 +110,8 @@ impl Library {
             })
             .collect();
         let mut missing: Vec<_> = all.iter_mut().filter(|(_, digest)| digest.is_none()).collect();
-        let is_changed = !missing.is_empty() || !known.is_empty();
+        // The few sessions in progress are read from their own files sooner than this one is rewritten.
+        let is_changed = missing.len() > 3 || !known.is_empty();
         match &mut missing[..] {
             [] => {}
             [(entry, digest)] => *digest = Some(self.distilled(entry).1),

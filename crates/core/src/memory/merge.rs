@@ -82,7 +82,9 @@ impl Memo {
         let is_reversal = self.cues.any(&[Cue::Choice, Cue::Undone])
             && (self.is_users() || matches!(self.fact.kind, Kind::Decision | Kind::DeadEnd));
         match if earlier.is_kept() { earlier.fact.kind } else { Kind::Decision } {
-            Kind::Rule | Kind::Correction => self.lifts(&earlier.fact),
+            Kind::Rule | Kind::Correction => {
+                (self.cues.has(Cue::Lifted) || shared * 2 >= self.terms.len()) && self.lifts(&earlier.fact)
+            }
             Kind::Decision => is_reversal && shared >= 2 && of_shorter >= 0.34,
             Kind::NextStep => {
                 !self.is_users()

@@ -1,7 +1,11 @@
 //! Searching what was said and done: a plain scan of the records, which is never stale.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use memchr::memmem::Finder;
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Entry, Library};
 use crate::redact::Clean;
@@ -62,10 +66,9 @@ impl Query {
     fn rate(&self, text: &str) -> f32 {
         let length = 0.4 + 0.6 * text.len() as f32 / 500.0;
         let rate = |term: &String| {
-            let (all, whole) = text
-                .match_indices(term)
+            let (all, whole) = memchr::memmem::find_iter(text.as_bytes(), term)
                 .take(8)
-                .fold((0.0, false), |(all, whole), (at, _)| (all + 1.0, whole || is_word(text, at, term)));
+                .fold((0.0, false), |(all, whole), at| (all + 1.0, whole || is_word(text, at, term)));
             all / (all + length) + f32::from(whole)
         };
         self.terms.iter().map(rate).sum::<f32>() / self.terms.len() as f32
@@ -100,6 +103,12 @@ impl Query {
         let anchor = Finder::new(pieces().max_by_key(|piece| piece.len()).unwrap_or("\\"));
         let (mut found, mut from) = (Vec::new(), folded.find('\n').unwrap_or(0));
         while let Some(at) = anchor.find(&folded.as_bytes()[from..]).map(|at| from + at) {
+            // A quote within a text is escaped, so a bare one ends the name of a field.
+            let name = folded.as_bytes()[at..].iter().take(12).take_while(|byte| byte.is_ascii_lowercase()).count();
+            if name > 0 && folded.as_bytes()[at + name..].starts_with(b"\":") {
+                from = at + name;
+                continue;
+            }
             let start = memchr::memrchr(b'\n', &folded.as_bytes()[..at]).map_or(0, |newline| newline + 1);
             from = memchr::memchr(b'\n', &folded.as_bytes()[at..]).map_or(folded.len(), |newline| at + newline);
             let Some((_, body)) = folded[start..from].split_once("\"body\":") else { continue };
@@ -134,29 +143,37 @@ pub fn search<'a>(libraries: &'a [Library], query: &Query, limit: usize, is_want
         .collect();
     let newest = sessions.iter().map(|(_, entry, _)| entry.found.modified.as_second()).max().unwrap_or(0);
     let scan = |(index, (library, entry, _)): (usize, &(&Library, &Entry, &Outline))| {
-        let record = library.record(entry).unwrap_or_default();
-        let mut candidates = query.candidates(&record);
-        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
         let recency = 0.15 / (1.0 + (newest - entry.found.modified.as_second()) as f32 / (30.0 * 86_400.0));
-        let confirmed = candidates.into_iter().filter_map(|(score, range)| {
-            let event: Event = serde_json::from_slice(record.get(range)?).ok()?;
-            query.matches(&event.body.describe()).then_some((score + recency, event))
-        });
-        confirmed
-            .take(limit)
-            .enumerate()
-            .map(|(rank, (score, event))| (if rank < PER_SESSION { score } else { score / 4.0 }, index, event))
-            .collect::<Vec<_>>()
+        let candidates = query.candidates(&library.record(entry).unwrap_or_default());
+        // A positive float orders as its bits do.
+        candidates
+            .into_iter()
+            .map(move |(score, line)| ((score + recency).to_bits(), Reverse((index, line.start, line.end)), false))
     };
-    let mut found: Vec<(f32, usize, Event)> = sessions.par_iter().enumerate().flat_map_iter(scan).collect();
-    found.sort_by(|a, b| b.0.total_cmp(&a.0));
-    // A fork repeats its parent's messages.
-    let mut seen = rustc_hash::FxHashSet::default();
-    let hits = found.into_iter().map(|(score, index, event)| {
+    // Only the best candidates are decoded, and checked against the text that they stand for.
+    let mut queue: BinaryHeap<_> = sessions.par_iter().enumerate().flat_map_iter(scan).collect();
+    let (mut hits, mut seen, mut opened) = (Vec::new(), FxHashSet::default(), FxHashMap::default());
+    while let Some((score, place, has_waited)) = queue.pop().filter(|_| hits.len() < limit) {
+        let (score, Reverse((index, start, end))) = (f32::from_bits(score), place);
         let (library, entry, outline) = sessions[index];
-        Hit { library, entry, outline, snippet: query.snippet(&event.body.describe()), event, score }
-    });
-    hits.filter(|hit| seen.insert((hit.event.at.ok_or(std::ptr::from_ref(hit.entry)), hit.snippet.clone()))).take(limit).collect()
+        let (record, turns) = opened.entry(index).or_insert_with(|| (library.record(entry).unwrap_or_default(), 0));
+        if *turns >= PER_SESSION && !has_waited {
+            queue.push(((score / 4.0).to_bits(), place, true));
+            continue;
+        }
+        let event = record.get(start..end).and_then(|line| serde_json::from_slice::<Event>(line).ok());
+        let Some((text, event)) = event.map(|event| (event.body.describe(), event)).filter(|(text, _)| query.matches(text))
+        else {
+            continue;
+        };
+        *turns += 1;
+        let snippet = query.snippet(&text);
+        // A fork repeats its parent's messages.
+        if seen.insert((event.at.ok_or(index), snippet.clone())) {
+            hits.push(Hit { library, entry, outline, snippet, event, score });
+        }
+    }
+    hits
 }
 
 /// Whether the prose of a session holds every needle, in any letter case; if so, the first match.

@@ -101,7 +101,7 @@ impl<'a> Entry<'a> {
     pub fn parse(text: &'a str) -> Vec<Self> {
         let mut entries = vec![Self { line: 1, ..Self::default() }];
         let (mut is_fenced, mut is_comment) = (false, false);
-        for (line, number) in text.split('\n').zip(1..) {
+        for (line, number) in crate::text::lines(text).zip(1..) {
             let trimmed = line.trim_ascii();
             let heading = line.strip_prefix("## ").map(str::trim);
             // A dated heading starts an entry whatever was left open before it.

@@ -1,8 +1,9 @@
 //! What keeps coming back in corrections and dead ends, across projects.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::distill::words;
@@ -32,29 +33,32 @@ pub struct Theme {
 
 /// The words and pairs of words that recur in facts of some kinds, by projects times hits.
 pub fn themes(projects: &[(&Path, Vec<Fact>)], kinds: &[Kind], top: usize) -> Vec<Theme> {
-    let mut counts: BTreeMap<String, (usize, BTreeSet<&Path>)> = BTreeMap::new();
-    for (root, facts) in projects {
-        for fact in facts.iter().filter(|fact| kinds.contains(&fact.kind)) {
-            let text = fact.words().to_lowercase();
-            let words: Vec<&str> =
-                text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '\'').filter(|word| !word.is_empty()).collect();
-            let tells = |word: &&str| *word != "redacted" && !words::analyse(word).1.is_empty();
-            let pairs = words.windows(2).filter(|pair| pair.iter().all(tells)).map(|pair| pair.join(" "));
-            for phrase in words.iter().copied().filter(tells).map(str::to_owned).chain(pairs).collect::<BTreeSet<_>>() {
-                let (hits, roots) = counts.entry(phrase).or_default();
-                *hits += 1;
-                roots.insert(root);
-            }
+    let of_kinds = projects.iter().flat_map(|(root, facts)| facts.iter().map(move |fact| (*root, fact)));
+    let texts: Vec<(&Path, String)> =
+        of_kinds.filter(|(_, fact)| kinds.contains(&fact.kind)).map(|(root, fact)| (root, fact.words().to_lowercase())).collect();
+    let mut counts: FxHashMap<(&str, &str), (usize, Vec<&Path>)> = FxHashMap::default();
+    let mut is_telling: FxHashMap<&str, bool> = FxHashMap::default();
+    for (root, text) in &texts {
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '\'').filter(|word| !word.is_empty());
+        let mut tells =
+            |word| *is_telling.entry(word).or_insert_with(|| word != "redacted" && !words::analyse(word).1.is_empty());
+        let words: Vec<Option<&str>> = words.map(|word| tells(word).then_some(word)).collect();
+        let pairs = words.windows(2).filter_map(|pair| pair[0].zip(pair[1]));
+        for phrase in words.iter().flatten().map(|word| (*word, "")).chain(pairs).collect::<FxHashSet<_>>() {
+            let (hits, roots) = counts.entry(phrase).or_default();
+            *hits += 1;
+            // A project's facts come together.
+            roots.extend((roots.last().map(|last| last.as_os_str()) != Some(root.as_os_str())).then_some(root));
         }
     }
     let mut counts: Vec<_> = counts.into_iter().filter(|(_, (hits, _))| *hits > 1).collect();
-    counts.sort_by_key(|(phrase, (hits, roots))| std::cmp::Reverse((hits * roots.len(), phrase.contains(' '))));
+    counts.sort_by_key(|(phrase, (hits, roots))| (std::cmp::Reverse(hits * roots.len()), phrase.1.is_empty(), *phrase));
     let language = |root: &&Path| LANGUAGES.iter().find(|(file, _)| root.join(file).exists()).map(|(_, language)| *language);
     counts
         .into_iter()
         .take(top)
-        .map(|(phrase, (hits, roots))| Theme {
-            phrase,
+        .map(|((first, second), (hits, roots))| Theme {
+            phrase: format!("{first} {second}").trim_end().into(),
             hits,
             projects: roots.len(),
             languages: roots.iter().filter_map(language).collect(),

@@ -12,16 +12,15 @@ use super::{assigned, tokens};
 type Keyword = (&'static str, Option<usize>);
 
 struct Table {
-    /// For each hash of three letters, its place in `groups`, of which the first is empty.
-    starts: Vec<u16>,
-    groups: Vec<Vec<Keyword>>,
+    /// A bit for each hash that `keywords` has.
+    starts: [u8; 1 << 13],
+    /// In the order of the hashes of their first three letters.
+    keywords: Vec<(u16, Keyword)>,
 }
 
-const BITS: u32 = 13;
-
 /// The same in either letter case.
-fn hash([a, b, c]: [u8; 3]) -> usize {
-    ((u32::from_le_bytes([a, b, c, 0]) | 0x20_2020).wrapping_mul(0x9E37_79B1) >> (32 - BITS)) as usize
+fn hash([a, b, c]: [u8; 3]) -> u16 {
+    ((u32::from_le_bytes([a, b, c, 0]) | 0x20_2020).wrapping_mul(0x9E37_79B1) >> 16) as u16
 }
 
 pub fn all() -> impl Iterator<Item = Keyword> {
@@ -31,33 +30,30 @@ pub fn all() -> impl Iterator<Item = Keyword> {
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let mut table = Table { starts: vec![0; 1 << BITS], groups: vec![Vec::new()] };
-    for (word, rule) in all() {
-        let letters = word.as_bytes();
-        for third in letters.get(2).map_or(0..=u8::MAX, |third| *third..=*third) {
-            let slot = &mut table.starts[hash([letters[0], letters[1], third])];
-            if *slot == 0 {
-                *slot = table.groups.len() as u16;
-                table.groups.push(Vec::new());
-            }
-            let group = &mut table.groups[usize::from(*slot)];
-            group.extend((!group.contains(&(word, rule))).then_some((word, rule)));
-        }
-    }
+    let filed = |keyword: Keyword| {
+        let letters = keyword.0.as_bytes();
+        // One of two letters is filed under every third letter that the hash tells apart.
+        let thirds = letters.get(2).map_or(0..=u8::MAX, |third| *third..=*third);
+        let thirds = thirds.filter(move |third| letters.len() > 2 || third & 0x20 != 0);
+        thirds.map(move |third| (hash([letters[0], letters[1], third]), keyword))
+    };
+    let mut table = Table { starts: [0; _], keywords: all().flat_map(filed).collect() };
+    table.keywords.sort_by_key(|(hash, _)| *hash);
+    table.keywords.dedup();
+    table.keywords.iter().for_each(|(hash, _)| table.starts[usize::from(hash / 8)] |= 1 << (hash % 8));
     table
 });
 
 /// Gives `take` each keyword in a text, in any letter case, in the order in which they start.
 pub fn each(text: &str, mut take: impl FnMut(Range<usize>, Option<usize>)) {
-    let (Table { starts, groups }, bytes) = (&*TABLE, text.as_bytes());
-    let starts = &starts[..1 << BITS];
-    for (at, letters) in bytes.array_windows().enumerate() {
-        let group = starts[hash(*letters)];
-        if group != 0 {
-            let is_here =
-                |word: &str| bytes.get(at..at + word.len()).is_some_and(|here| here.eq_ignore_ascii_case(word.as_bytes()));
-            let found = groups[usize::from(group)].iter().filter(|(word, _)| is_here(word));
-            found.for_each(|(word, rule)| take(at..at + word.len(), *rule));
+    let (Table { starts, keywords }, bytes) = (&*TABLE, text.as_bytes());
+    let hashes = bytes.array_windows().map(|letters| hash(*letters)).enumerate();
+    for (at, hash) in hashes.filter(|(_, hash)| starts[usize::from(hash / 8)] & 1 << (hash % 8) != 0) {
+        let filed = keywords[keywords.partition_point(|(own, _)| *own < hash)..].iter().take_while(|(own, _)| *own == hash);
+        for (_, (word, rule)) in filed {
+            if bytes.get(at..at + word.len()).is_some_and(|here| here.eq_ignore_ascii_case(word.as_bytes())) {
+                take(at..at + word.len(), *rule);
+            }
         }
     }
 }

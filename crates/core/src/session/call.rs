@@ -91,6 +91,11 @@ impl Change {
 }
 
 impl Call {
+    /// What a shell was given to run.
+    pub fn command(&self) -> Option<&str> {
+        (self.action == Action::Shell).then_some(&self.subject)
+    }
+
     /// The changes that reached the disk.
     pub fn changes_made(&self) -> &[Change] {
         if self.outcome == Outcome::Ok { &self.changes } else { &[] }

@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use crate::env::Env;
 use crate::error::Result;
 use crate::fact::{Fact, Kind, Origin};
+use crate::git::Started;
 use crate::memory::brief::{History, Sticky};
 use crate::memory::recall::{Reader, recall};
 use crate::memory::{Entry, Library};
@@ -19,10 +20,10 @@ const SCRIPT: &str = include_str!("page.js");
 
 pub fn page(env: &Env, library: &Library) -> Result<String> {
     let budget = Budget::HOOK;
-    let (note, _) = recall(library, &env.cwd, Reader::Newcomer(""), budget.limit, crate::git::Started::at(&library.project));
+    let (note, _) = recall(library, &env.cwd, Reader::Newcomer(""), budget.limit, Started::at(&library.project));
     let (text, shown) = note.fit(budget, env.now)?;
     let shown: rustc_hash::FxHashSet<String> = shown.into_iter().map(Fact::id).collect();
-    let mut facts = History::of(env, library, &Sticky::default().choose(library, env.now)?)?.facts();
+    let mut facts = History::of(env, library, &Sticky::default().choose(library, env.now)?, Started::default())?.facts();
     facts.retain(|fact| matches!(fact.kind, Kind::Rule | Kind::Correction | Kind::DeadEnd | Kind::Decision));
     let sessions: Vec<_> = library.sessions().collect();
     let turns: serde_json::Map<String, Value> = sessions

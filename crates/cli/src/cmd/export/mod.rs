@@ -111,7 +111,7 @@ pub fn document(args: &Args, env: &Env) -> Result<Made> {
         redactor: Redactor { keep_secrets: args.no_redact, anonymizer: args.anonymize.then(|| crate::system::anonymizer(env)) },
         subagents: args.json || args.include_sidechains,
     };
-    std::thread::spawn(distill::warm_up);
+    distill::warm_up();
     let (mut sessions, origins): (Vec<Session>, Vec<String>) = choose::choose(args, env, &options)?.into_iter().unzip();
     sessions.iter().zip(&origins).for_each(|(session, origin)| list::report_problems(&session.problems, origin, args.debug, env));
     let remark = slice(&mut sessions, args)?;

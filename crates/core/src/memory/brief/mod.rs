@@ -45,8 +45,7 @@ pub struct History {
 
 impl History {
     /// The history of some of a project's sessions, with its notebook.
-    pub fn of(env: &Env, library: &Library, chosen: &[&Entry]) -> Result<Self> {
-        let git = Started::at(&library.project);
+    pub fn of(env: &Env, library: &Library, chosen: &[&Entry], git: Started) -> Result<Self> {
         let chosen: rustc_hash::FxHashSet<&str> = chosen.iter().map(|entry| &*entry.name).collect();
         let (entries, digests): (Vec<&Entry>, _) =
             library.digests().into_iter().filter(|(entry, _)| chosen.contains(&*entry.name)).unzip();

@@ -6,6 +6,7 @@ use super::{History, SEAL, STAMP, Sticky};
 use crate::env::Env;
 use crate::error::Result;
 use crate::files;
+use crate::git::Started;
 use crate::memory::Library;
 use crate::project::Project;
 use crate::sources::claude::{folder_name, home};
@@ -66,6 +67,6 @@ pub fn refresh(env: &Env, library: &Library, spares_tracked: bool, amend: impl F
     };
     let mut sticky = Sticky::of(&old);
     amend(&mut sticky);
-    let history = History::of(env, library, &sticky.choose(library, env.now)?)?;
+    let history = History::of(env, library, &sticky.choose(library, env.now)?, Started::at(&library.project))?;
     store(env, &library.project, &history.markdown(&sticky, env.now), spares_tracked).map(drop)
 }

@@ -135,11 +135,15 @@ impl<'a> Draft<'a> {
     pub fn tagged_summary(&mut self, summary: &str) {
         let summary = self.clean(summary);
         let is_name = |name: &str| name.bytes().all(|b| b.is_ascii_lowercase() || b == b'_');
-        let names = summary.split('<').skip(1).filter_map(|piece| Some(piece.split_once('>')?.0));
-        let is_section = |name: &&str| is_name(name) && (name.contains('_') || ["overview", "history"].contains(name));
-        let plain = names.filter(is_section).fold(summary.to_string(), |text, name| {
-            text.replace(&format!("<{name}>"), "\n").replace(&format!("</{name}>"), "\n")
-        });
+        let is_section = |name: &str| is_name(name) && (name.contains('_') || ["overview", "history"].contains(&name));
+        let mut pieces = summary.split('<');
+        let mut plain = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            match piece.split_once('>').filter(|(name, _)| is_section(name.strip_prefix('/').unwrap_or(name))) {
+                Some((_, after)) => plain.extend(["\n", after]),
+                None => plain.extend(["<", piece]),
+            }
+        }
         self.say(Body::Compaction, &plain);
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use crate::redact::{Clean, Redactor};
 use crate::text::{contains_any, starts_with_any};
@@ -12,7 +12,7 @@ const LIMIT: usize = 640;
 /// Whether output shows a failure, whatever the exit code said.
 pub fn shows_failure(output: &str) -> bool {
     static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new([
+        let hints = [
             "FAIL",
             "rror",
             "ail",
@@ -24,8 +24,13 @@ pub fn shows_failure(output: &str) -> bool {
             "undefined: ",
             " issues:",
             "(HTTP 4",
-        ])
-        .expect("the list is short")
+        ];
+        // Only this kind of match is searched for with SIMD.
+        AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostFirst)
+            .kind(Some(AhoCorasickKind::ContiguousNFA))
+            .build(hints)
+            .expect("the list is short")
     });
     let mut from = 0;
     while let Some(at) = HINTS.find(&output[from..]).map(|hint| from + hint.start()) {
@@ -172,6 +177,7 @@ fn counts_failures(line: &str) -> bool {
     // Git repeats a commit's subject after `[branch hash]`.
     line.len() < 160
         && !line.starts_with('[')
+        && line.contains(" fail")
         && line.split_once(" fail").is_some_and(|(before, _)| {
             before.rsplit(' ').next().and_then(|number| number.parse::<u32>().ok()).is_some_and(|failures| failures > 0)
         })
