@@ -19,13 +19,12 @@ pub fn inert(text: &str) -> String {
     {
         out.push('\\');
     }
-    if !text.bytes().any(|b| b"`<[".contains(&b)) {
-        return out + text;
-    }
     let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``") && !text.contains("\\`");
     let mut is_code = false;
-    for (at, c) in text.char_indices() {
-        let rest = &text[at + c.len_utf8()..];
+    let mut copied = 0;
+    for at in memchr::memchr3_iter(b'`', b'<', b'[', text.as_bytes()) {
+        let (c, rest) = (char::from(text.as_bytes()[at]), &text[at + 1..]);
+        out.push_str(&text[std::mem::replace(&mut copied, at + 1)..at]);
         match c {
             '`' if is_paired => is_code = !is_code,
             '<' if rest.starts_with(['/', '!']) || text[..at].ends_with('\\') => {
@@ -39,7 +38,7 @@ pub fn inert(text: &str) -> String {
         }
         out.push(c);
     }
-    out
+    out + &text[copied..]
 }
 
 fn is_citation(after_bracket: &str) -> bool {

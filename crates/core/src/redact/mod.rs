@@ -107,11 +107,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let lines = text.replace("\r\n", "\n").replace(['\r', '\u{2028}', '\u{2029}', '\u{85}'], "\n");
     // Line by line, so that an escape which never ends cannot swallow the rest.
-    let stripped: Vec<String> = lines
-        .split('\n')
-        .map(|line| anstream::adapter::strip_str(line).flat_map(str::chars).filter(|c| !unwanted(*c)).collect())
-        .collect();
-    stripped.join("\n").into()
+    let mut out = String::with_capacity(lines.len());
+    for line in lines.split_inclusive('\n') {
+        let (line, end) = line.split_at(line.trim_end_matches('\n').len());
+        for piece in anstream::adapter::strip_str(line) {
+            if piece.bytes().any(is_suspect) { out.extend(piece.split(unwanted)) } else { out.push_str(piece) }
+        }
+        out.push_str(end);
+    }
+    out.into()
 }
 
 #[cfg(test)]

@@ -167,7 +167,9 @@ pub fn mend(json: &str) -> Cow<'_, str> {
     let unit = |at: usize| json.get(at..at + 6).and_then(|escape| u16::from_str_radix(escape.strip_prefix("\\u")?, 16).ok());
     let mut mended = Cow::from(json);
     let mut paired = None;
-    for at in memchr::memmem::find_iter(json.as_bytes(), b"\\u") {
+    for at in
+        memchr::memmem::find_iter(json.as_bytes(), b"\\u").filter(|at| matches!(json.as_bytes().get(at + 2), Some(b'd' | b'D')))
+    {
         let Some(first @ 0xD800..=0xDFFF) = unit(at) else { continue };
         let is_escaped = json.as_bytes()[..at].iter().rev().take_while(|b| **b == b'\\').count() % 2 == 1;
         if is_escaped || paired == Some(at) {

@@ -10,6 +10,7 @@ use std::path::Path;
 use std::sync::{Condvar, Mutex};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use rayon::prelude::*;
 
 use super::json::mend;
 use crate::error::{Result, refuse};
@@ -100,11 +101,7 @@ pub fn each<T: Send>(
     };
     // Among many files each thread has a file of its own, and a short file is done in one step.
     let is_alone = rayon::current_thread_index().is_none() && source.lock().expect("unshared").has_many_blocks()?;
-    let helpers = if is_alone { std::thread::available_parallelism().map_or(1, usize::from).min(4) - 1 } else { 0 };
-    std::thread::scope(|scope| {
-        let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(work)).collect();
-        helpers.into_iter().fold(work(), |result, helper| result.and(helper.join().expect("no reader panicked")))
-    })?;
+    if is_alone { (0..rayon::current_num_threads().min(4)).into_par_iter().try_for_each(|_| work()) } else { work() }?;
     Ok(sink.into_inner().expect("no reader panicked").1)
 }
 
