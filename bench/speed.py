@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time handoff beside its peers, in one run, with a scratch HOME and a cleared environment.
 
-    bench/speed.py CORPUS [--chf PATH] [--deja PATH] [--large] [--only WORD]
+    bench/speed.py CORPUS [--chf PATH] [--deja PATH] [--floor PATH] [--large] [--only WORD]
 
 CORPUS is the unpacked public corpus (docs/distiller.md). Inputs made from it go to CORPUS/bench.
 --large adds a 1 GB session, ten times the history, and 5,000 sessions of other projects beside a
@@ -40,6 +40,7 @@ class Job:
     stdin: Callable[[], str] = str
     cwd: Path | None = None
     before: Callable[[str], None] = field(default=lambda _program: None)
+    path: str = os.defpath
 
 
 def long_session(store: Path, path: Path, megabytes: int) -> Path:
@@ -149,6 +150,7 @@ def interfaces(corpus: Path, store: Path, history: Path) -> Iterator[Job]:
     yield Job("view", history, {"handoff": ["view", "--no-open"]}, 5)
     start: Commands = {"handoff": ["hook", "session-start"], "chf": ["--brief-hook-stdin"], "deja": ["hook-context"]}
     yield Job("hook: start", history, start, 51, payload())
+    yield Job("hook: start, without git", history, start, 51, payload(), path=str(scratch / "empty"))
     yield Job("git status alone", history, {"git": ["status", "--porcelain=v2", "--branch"]}, 51)
     yield Job("hook: start, after a turn", grown, {"handoff": start["handoff"]}, 9, payload(), before=grow)
     yield Job("hook: stop, after a turn", grown, {"handoff": ["hook", "stop"]}, 9, payload(), before=grow)
@@ -163,6 +165,8 @@ def interfaces(corpus: Path, store: Path, history: Path) -> Iterator[Job]:
     yield Job("hook: a prompt, 5,000 facts", history, {"handoff": ["hook", "prompt"]}, 101, prompt)
     failure = payload(project, **call, error="Exit code 1\ncart.go:3:1: undefined: total")
     yield Job("hook: a failed call", history, {"handoff": ["hook", "post-tool"]}, 51, failure)
+    success = payload(project, **call, tool_response={"stdout": "ok  \tshop/cart\t0.02s\n" * 200})
+    yield Job("hook: a call that passed", history, {"handoff": ["hook", "post-tool"]}, 51, success)
     for event in ("subagent-start", "pre-compact", "rate-limit"):
         yield Job(f"hook: {event}", history, {"handoff": ["hook", event]}, 21, payload())
     yield Job("status line", history, {"handoff": ["statusline"]}, 51, payload())
@@ -202,7 +206,9 @@ def jobs(corpus: Path, large: bool) -> Iterator[Job]:
     codex = max(corpus.glob("labelled/cx-*.jsonl"), key=lambda path: path.stat().st_size)
     yield Job("note, largest Codex session", empty, {"handoff": ["export", codex, "-o", "-"]})
     yield note("note, 100 MB session", long_session(store, scratch / "100.jsonl", 100), 7)
-    first: Commands = {"handoff": ["list"], "chf": ["--brief", "-o", "-"], "deja": ["index"]}
+    for size, path in (("4 MB", corpus / "labelled/cc-a08.jsonl"), ("100 MB", scratch / "100.jsonl")):
+        yield Job(f"reading alone, {size}", empty, {"handoff": ["show", f"{path}:5"], "floor": [path]})
+    first: Commands = {"handoff": ["list"], "chf": ["--brief", "-o", "-"], "deja": ["index"], "floor": [*store.glob("*.jsonl")]}
     yield Job("first pass over the history", history, first, 3, before=unseen(history))
     by_id = min(store.glob("*.jsonl"), key=lambda path: abs(path.stat().st_size - 4e6))
     named: Commands = {"handoff": ["export", by_id.stem, "-o", "-"], "chf": [by_id, "-o", "-"], "deja": ["handoff", by_id.stem]}
@@ -235,7 +241,7 @@ def wait_for_background(home: Path) -> None:
 
 def measure(job: Job, name: str, program: Path, cwd: Path) -> tuple[float, int]:
     """The median milliseconds after one warm-up, and the peak memory in MB."""
-    command, env = [program, *job.commands[name]], {"HOME": str(job.home), "PATH": os.defpath}
+    command, env = [program, *job.commands[name]], {"HOME": str(job.home), "PATH": job.path}
     times = []
     # A child's peak would include this process's own, so `time` starts the run that is weighed.
     for prefix in [["/usr/bin/time", "-f", "%M"], *[[]] * job.runs]:
@@ -257,6 +263,7 @@ def main() -> None:
     parser.add_argument("--handoff", type=Path, default=REPOSITORY / "target/release/handoff")
     parser.add_argument("--chf", type=Path, help="claude-handoff's program")
     parser.add_argument("--deja", type=Path, help="deja-vu's program")
+    parser.add_argument("--floor", type=Path, help="the example of that name, which only parses")
     parser.add_argument("--git", type=Path, default=shutil.which("git", path=os.defpath))
     parser.add_argument("--large", action="store_true")
     parser.add_argument("--only", default="", help="run the jobs whose name matches this")

@@ -31,9 +31,14 @@ pub fn letters(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// The same as the method of that name, several times sooner in a long text.
+pub fn split_once<'a>(text: &'a str, mark: &str) -> Option<(&'a str, &'a str)> {
+    memchr::memmem::find(text.as_bytes(), mark.as_bytes()).map(|at| (&text[..at], &text[at + mark.len()..]))
+}
+
 /// What lies between the first `open` and the `close` after it.
 pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
-    Some(text.split_once(open)?.1.split_once(close)?.0)
+    Some(split_once(split_once(text, open)?.1, close)?.0)
 }
 
 /// The content of the first `<name>` element.
@@ -44,7 +49,7 @@ pub fn tagged<'a>(text: &'a str, name: &str) -> Option<&'a str> {
 /// The text without its spans from `open` to `close`.
 pub fn without_spans(text: &str, open: &str, close: &str) -> String {
     let (mut kept, mut rest) = (String::new(), text);
-    while let Some((before, after)) = rest.split_once(open).and_then(|(a, b)| Some((a, b.split_once(close)?.1))) {
+    while let Some((before, after)) = split_once(rest, open).and_then(|(a, b)| Some((a, split_once(b, close)?.1))) {
         kept.push_str(before);
         rest = after;
     }

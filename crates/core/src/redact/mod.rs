@@ -97,12 +97,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         (c.is_control() && c != '\n' && c != '\t')
             || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200b}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
     };
-    // Without an early exit this scan is vectorised.
     let is_suspect =
         |b: u8| ((b < b' ') & (b != b'\n') & (b != b'\t')) | (b == 0x7f) | (b == 0xc2) | (b == 0xe2) | (b == 0xef) | (b == 0xf3);
-    let plain = text.bytes().fold(0, |suspect, b| suspect | u8::from(is_suspect(b))) == 0;
-    let mut suspects = text.bytes().enumerate().filter(|(_, b)| is_suspect(*b));
-    if plain || !suspects.any(|(at, _)| text[at..].starts_with(unwanted)) {
+    // Without an early exit the scan of a chunk is vectorised.
+    let has_suspect = |chunk: &[u8]| chunk.iter().fold(0, |suspect, b| suspect | u8::from(is_suspect(*b))) != 0;
+    let chunks = text.as_bytes().chunks(64).enumerate().filter(|(_, chunk)| has_suspect(chunk));
+    let mut places = chunks.flat_map(|(index, chunk)| index * 64..index * 64 + chunk.len());
+    if !places.any(|at| is_suspect(text.as_bytes()[at]) && text[at..].starts_with(unwanted)) {
         return text.into();
     }
     let lines = text.replace("\r\n", "\n").replace(['\r', '\u{2028}', '\u{2029}', '\u{85}'], "\n");
@@ -111,7 +112,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     for line in lines.split_inclusive('\n') {
         let (line, end) = line.split_at(line.trim_end_matches('\n').len());
         for piece in anstream::adapter::strip_str(line) {
-            if piece.bytes().any(is_suspect) { out.extend(piece.split(unwanted)) } else { out.push_str(piece) }
+            if has_suspect(piece.as_bytes()) { out.extend(piece.split(unwanted)) } else { out.push_str(piece) }
         }
         out.push_str(end);
     }

@@ -1,5 +1,5 @@
 //! The two thirds of a transcript that are never needed: copies of files, and reports of progress.
-//! Cutting them out of a line is much quicker than parsing them.
+//! Where a line is laid out as the client writes it, passing over them is much quicker than parsing them.
 //!
 //! Inside a JSON string every quote is escaped, so none of these marks can be part of one.
 
@@ -12,29 +12,31 @@ use crate::text::starts_with_any;
 /// A shorter line is parsed sooner than it is searched.
 const SHORT: usize = 1500;
 
-/// The record without its bulk, if it is laid out as the client writes it.
-pub fn without(line: &str) -> Option<String> {
+/// After a crash, another record may follow on the same line.
+fn is_one_record(line: &str) -> bool {
     static RECORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("{\"parentUuid\""));
-    let short = (line.len() > SHORT).then(|| without_progress(line).or_else(|| without_file(line)))??;
-    // After a crash, another record may follow on the same line.
-    (line.ends_with('}') && RECORD.find(&line.as_bytes()[1..]).is_none()).then_some(short)
+    line.ends_with('}') && RECORD.find(&line.as_bytes()[1..]).is_none()
 }
 
-/// `data` is the record's only object, and only the links around it matter.
-fn without_progress(line: &str) -> Option<String> {
-    let head = &line[..1 + memchr::memchr(b'{', &line.as_bytes()[1..])?];
-    let end = head
-        .ends_with("\"type\":\"progress\",\"data\":")
-        .then(|| memchr::memrchr(b'}', &line.as_bytes()[..line.len() - 1]))??;
-    Some([head, "{", &line[end..]].concat())
+/// The parent and the id of a report of progress, which is all that matters of it. `data` is its only object.
+pub fn progress(line: &str) -> Option<[&str; 2]> {
+    static ID: LazyLock<Finder> = LazyLock::new(|| Finder::new(",\"uuid\":\""));
+    let rest = line.strip_prefix("{\"parentUuid\":\"")?;
+    let (head, data) = rest.split_at(memchr::memchr(b'{', rest.as_bytes())?);
+    if !head.ends_with("\"type\":\"progress\",\"data\":") || !is_one_record(line) {
+        return None;
+    }
+    let tail = &data[memchr::memrchr(b'}', &data.as_bytes()[..data.len() - 1])?..];
+    let id = &tail[ID.find(tail.as_bytes())? + ID.needle().len()..];
+    Some([head.split_once('"')?.0, id.split_once('"')?.0])
 }
 
-/// The result of a read or an edit shows the file to the model, and ends with a second copy of it.
-fn without_file(line: &str) -> Option<String> {
+/// The result of a read or an edit without the file, which it shows to the model and then repeats.
+pub fn without_file(line: &str) -> Option<String> {
     static RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new(",\"toolUseResult\":{"));
-    let (head, result) = line.split_at(RESULT.find(line.as_bytes())?);
+    let (head, result) = line.split_at(RESULT.find(Some(line).filter(|line| line.len() > SHORT)?.as_bytes())?);
     let copies = ["\"filePath\"", "\"type\":\"text\",\"file\"", "\"type\":\"create\"", "\"type\":\"update\""];
-    starts_with_any(&result[RESULT.needle().len()..], &copies).then(|| match shown(head) {
+    (starts_with_any(&result[RESULT.needle().len()..], &copies) && is_one_record(line)).then(|| match shown(head) {
         Some((from, to)) => [&head[..from], &head[to..], "}"].concat(),
         None => [head, "}"].concat(),
     })

@@ -176,8 +176,11 @@ struct ToolResult<'a> {
 }
 
 pub fn parse(line: &str, redactor: &Redactor) -> Option<Row> {
-    let short = bulk::without(line).and_then(|short| row(&short, redactor));
-    short.filter(|row| row.id.is_some() && row.unknown.is_none()).or_else(|| row(line, redactor))
+    if let Some([parent, id]) = bulk::progress(line) {
+        return Some(Row { id: Some(key(id)), parent: Some(key(parent)), ..Row::default() });
+    }
+    let short = bulk::without_file(line).and_then(|short| row(&short, redactor));
+    short.filter(|row| row.id.is_some() && row.is_message && row.unknown.is_none()).or_else(|| row(line, redactor))
 }
 
 fn row(line: &str, redactor: &Redactor) -> Option<Row> {
@@ -308,10 +311,10 @@ fn tool_result(record: &Record, block: &Block, steps: &mut Vec<Step>, redactor: 
     }));
     steps.push(Step::Finish(key(block.tool_use_id.text()), Box::new(finish)));
 
-    let feedback = output
-        .split_once("the user said:\n")
-        .or(output.split_once("reason for the rejection: "))
-        .filter(|(_, words)| refused && !words.starts_with("The user wants to clarify"));
+    let feedback = refused
+        .then(|| output.split_once("the user said:\n").or(output.split_once("reason for the rejection: ")))
+        .flatten()
+        .filter(|(_, words)| !words.starts_with("The user wants to clarify"));
     let feedback = feedback
         .map(|(_, words)| prompt::without_reminders(words.split("\n\nNote: The user's next message").next().unwrap_or(words)));
     steps.extend(feedback.and_then(|words| said(&words, redactor)).map(|text| Step::Say(Body::Feedback(text))));

@@ -344,7 +344,7 @@ fn response(payload: Payload, steps: &mut Vec<Step>, redactor: &Redactor) {
 
 fn output(id: Key, text: &str, redactor: &Redactor) -> Step {
     // Each generation frames output in its own way: as JSON, as header lines, or as both.
-    let (head, body) = text.split_once("Output:\n").filter(|(head, _)| head.len() < 4000).unwrap_or(("", text));
+    let (head, body) = crate::text::split_once(text, "Output:\n").filter(|(head, _)| head.len() < 4000).unwrap_or(("", text));
     let is_framed = starts_with_any(body.trim_start(), &["{\"output\"", "{\"chunk_id\"", "{\"answers\""]);
     let frame = if is_framed { json::value(body) } else { Value::Null };
     let code = frame["exit_code"]
@@ -355,7 +355,7 @@ fn output(id: Key, text: &str, redactor: &Redactor) -> Step {
     let process = frame["session_id"].as_i64().or(number_after(head, "running with session ID")).filter(|_| code.is_none());
     let outcome = match () {
         () if text.starts_with("aborted by user") => Outcome::Interrupted,
-        () if text.contains("rejected by user") && text.len() < 300 && code != Some(0) => Outcome::Refused,
+        () if text.len() < 300 && text.contains("rejected by user") && code != Some(0) => Outcome::Refused,
         () if starts_with_any(
             body.trim_start().trim_start_matches("Script error:\n"),
             &["Command blocked by", "failed in sandbox"],
