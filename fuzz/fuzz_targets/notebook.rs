@@ -17,6 +17,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let env = handoff_core::Env { home: "/".into(), cwd: "/".into(), vars: Default::default(), now: Default::default() };
         let payload = Payload::new(fields, None, &env);
         handoff_core::shell::essence(&payload.call().subject);
-        payload.failure();
+        payload.failure(&payload.call());
     }
 });

@@ -21,13 +21,13 @@ pub enum Kind {
 
 /// Decodes UTF-8, or UTF-16 behind a byte order mark, and gives every line a plain `\n`.
 pub fn read_text(input: impl Read) -> Result<String> {
-    let (mut input, mut text) = (input.take(TEXT_LIMIT + 1), String::new());
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(&mut input).read_to_string(&mut text)?;
-    if input.limit() == 0 {
+    let mut bytes = Vec::new();
+    input.take(TEXT_LIMIT + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > TEXT_LIMIT {
         refuse!("the text is over the limit of {} MB", TEXT_LIMIT >> 20);
     }
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
 }
 
 /// A file's text, or `None` if there is no such file.

@@ -45,7 +45,7 @@ pub fn before(hook: &Hook) -> Reply {
 pub fn after(hook: &Hook) -> Reply {
     let found = match hook.payload.call() {
         call if call.action == Action::Edit => guard(hook).and_then(|guard| about_edit(hook, &guard, &call)),
-        call => hook.payload.failure().and_then(|failure| {
+        call => hook.payload.failure(&call).and_then(|failure| {
             let remedies = guard(hook)?.remedies(&call, &failure, &hook.payload.output());
             remedies.into_iter().find_map(|fact| hint(hook, "this error was seen here before", Some(fact)))
         }),

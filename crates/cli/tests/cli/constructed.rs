@@ -210,4 +210,11 @@ fn constructed_claude_records_lose_only_their_bulk() {
     ];
     [2, 4].into_iter().for_each(|index| records[index]["toolUseResult"] = json!({ "type": "text", "file": { "content": bulk } }));
     insta::assert_snapshot!(section(&conversation(&records), "Conversation"));
+
+    let (world, queued) =
+        (World::new(), json!({ "type": "queue-operation", "operation": "enqueue", "content": "Never touch billing." }));
+    for crashed in [&records[2], &records[5]].map(Value::to_string) {
+        let path = world.write("crash.jsonl", format!("{}\n{}{queued}\n", records[0], &crashed[..crashed.len() - 1]));
+        assert!(world.ok(&["export", &path, "-o", "-"]).contains("Never touch billing."));
+    }
 }

@@ -185,10 +185,17 @@ fn a_refusal_holds_for_its_folder_and_not_once_it_is_met_or_lifted() {
 #[test]
 fn a_refusal_holds_with_flags_added_unless_they_make_it_harmless() {
     let world = World::new();
-    world.store("aaa111", 1, &Chat::about("Roll it out.").run("terraform apply").refused("Never apply from a laptop."));
+    let chat = Chat::about("Roll it out.").run("kubectl apply -f prod.yaml").refused("Never apply from a laptop.");
+    world.store("aaa111", 1, &chat.run("npm ci").refused("Never install without --ignore-scripts."));
     world.ok(&["attempt", "npm install", "--error", "peer conflict"]);
-    let commands = ["terraform apply -auto-approve -no-color", "terraform apply -help", "npm install --legacy-peer-deps"];
-    assert_eq!(commands.map(|command| !denial(&world, shell(command, command)).is_empty()), [true, false, false]);
+    for (command, is_stopped) in [
+        ("kubectl apply --force -f prod.yaml --wait", true),
+        ("kubectl apply -f prod.yaml --dry-run=client", false),
+        ("npm ci --ignore-scripts", false),
+        ("npm install --legacy-peer-deps", false),
+    ] {
+        assert_eq!(!denial(&world, shell(command, command)).is_empty(), is_stopped, "{command}");
+    }
 }
 
 /// What Claude Code sends after a command whose pipe hid its failure.
@@ -236,12 +243,37 @@ fn a_lint_finding_brings_the_exception_that_the_project_makes_for_it() {
 #[test]
 fn a_wrong_address_is_answered_only_for_addresses_like_it() {
     let (world, error) = (World::new(), "gh: Not Found (HTTP 404)");
-    let chat =
-        Chat::about("Answer the review.").run("gh api repos/a/shop/pulls/comments/71/replies -f body=Done").result(error, true);
+    let chat = Chat::about("Answer the review.")
+        .run("cd /srv/shop && gh api repos/a/shop/pulls/comments/71/replies -f body=Done")
+        .result(error, true);
     world.store("aaa111", 1, &chat.run("gh api repos/a/shop/pulls/3/comments/71/replies -f body=Done").result("{}", false));
-    assert_eq!(after_pipe(&world, "gh api repos/a/shop/releases/9 -f body=Yes | jq .", error), "");
+    assert_eq!(after_pipe(&world, "cd /srv/shop && gh api repos/a/shop/releases/9 -f body=Yes | jq .", error), "");
     assert!(
         after_pipe(&world, "gh api repos/a/shop/pulls/comments/95/replies -f body=Yes | jq .", error)
             .contains("pulls/3/comments/71")
     );
+}
+
+#[test]
+fn a_mended_finding_is_no_exception() {
+    for (finding, file, added) in [
+        ("cart.py:9: error: Missing return statement  [return]", "cart.py", "return None"),
+        ("cart.py:1: error: Cannot find module named \"sqlalchemy\"  [import-not-found]", "pyproject.toml", "\"sqlalchemy\","),
+    ] {
+        let (world, chat) = (World::new(), Chat::about("Tidy up.").run("mypy .").result(finding, true).edit(file, "", added));
+        for (session, age) in [("aaa111", 2), ("bbb222", 1)] {
+            world.store(session, age, &chat.clone().run("mypy .").result("", false));
+        }
+        assert_eq!(after_pipe(&world, "mypy . | tail", &finding.replace("cart", "tax")), "");
+    }
+}
+
+#[test]
+fn an_error_that_is_only_shown_or_was_fixed_at_once_is_no_failure() {
+    let (world, error) = (World::new(), "Error: the port is already in use");
+    world.ok(&["attempt", "starting it", "--error", error, "--fix", "stop the old worker"]);
+    assert_eq!(after_pipe(&world, "cat troubleshooting.md | head", error), "");
+    assert!(after_pipe(&world, "npm start | head", error).contains("stop the old worker"));
+    let fixed = Chat::about("Tidy up.").run("ruff check --fix | tail").result("Found 2 errors (2 fixed, 0 remaining).", false);
+    assert!(world.note(&fixed).contains("Last ran without a failure: `ruff check --fix`"));
 }

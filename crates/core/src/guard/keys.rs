@@ -18,9 +18,13 @@ fn command(line: &str) -> Option<u64> {
     if is_fed || (essence.is_empty() && line.contains(" > ")) {
         return Some(key(("text", line.split_whitespace().collect::<Vec<_>>())));
     }
+    of_essence(&essence)
+}
+
+fn of_essence(essence: &str) -> Option<u64> {
     let script =
         ["bash ", "sh ", "zsh "].iter().find_map(|shell| essence.strip_prefix(shell).filter(|rest| !rest.starts_with('-')));
-    let words = script.unwrap_or(&essence);
+    let words = script.unwrap_or(essence);
     let (program, arguments) = words.split_once(' ').unwrap_or((words, ""));
     (!program.is_empty()).then(|| key(("command", file_name(program), arguments)))
 }
@@ -49,17 +53,25 @@ pub fn of_call(call: &Call) -> Vec<u64> {
     if call.action == Action::Shell { trap(&call.subject) } else { call.changes.iter().filter_map(edit).collect() }
 }
 
-/// What a person refused is no better with a flag added, unlike an attempt that failed.
-pub fn of_refusal(call: &Call) -> Vec<u64> {
-    of_call(call).into_iter().flat_map(|own| [own, key(("with flags", own))]).collect()
+/// The key under which a command is found again with flags added.
+pub fn with_flags(own: u64) -> u64 {
+    key(("with flags", own))
 }
 
-/// A command without its last flag, then without the one before, unless a flag makes it harmless.
+/// A command with some of its flags left out, in every way, unless a flag makes it harmless.
 fn shortened(stage: &str) -> Vec<u64> {
     let essence = if stage.contains(" -") { shell::essence(stage) } else { String::new() };
-    let is_harmless = |(_, flag): &(&str, &str)| ["-h", "--help", "-help", "-n", "--dry-run", "--check"].contains(flag);
-    let cuts = std::iter::successors(essence.rsplit_once(' '), |(rest, _)| rest.rsplit_once(' '));
-    cuts.take_while(|cut| cut.1.starts_with('-') && !is_harmless(cut)).take(8).filter_map(|(rest, _)| command(rest)).collect()
+    let words: Vec<&str> = essence.split(' ').collect();
+    let harmless = ["-h", "--help", "-help", "--version", "-n", "--dry-run", "--dryrun", "--check", "--list"];
+    if words.len() > 16 || words.iter().any(|word| harmless.contains(&word.split('=').next().unwrap_or(word))) {
+        return Vec::new();
+    }
+    let flags: Vec<usize> = (0..words.len()).filter(|at| words[*at].starts_with('-')).take(4).collect();
+    let without = |chosen: u32| {
+        let is_kept = |at: &usize| flags.iter().position(|flag| flag == at).is_none_or(|bit| chosen & 1 << bit == 0);
+        of_essence(&(0..words.len()).filter(is_kept).map(|at| words[at]).collect::<Vec<_>>().join(" "))
+    };
+    (1..1 << flags.len()).filter_map(without).collect()
 }
 
 /// All that a call may repeat, which for a compound command is any of its parts.
@@ -70,7 +82,7 @@ pub fn repeated_by(call: &Call) -> Vec<u64> {
     let (line, folder) = (&*call.subject, folder(&call.subject));
     let commands = [line].into_iter().chain(shell::stages(line)).filter_map(command);
     let placed = |command| [command, key((command, folder))];
-    let flagged = shell::stages(line).into_iter().flat_map(shortened).flat_map(placed).map(|own| key(("with flags", own)));
+    let flagged = shell::stages(line).into_iter().flat_map(shortened).flat_map(placed).map(with_flags);
     commands.flat_map(placed).chain(flagged).collect()
 }
 
@@ -114,8 +126,9 @@ pub fn finding<'a>(rule: &str, wording: impl Iterator<Item = &'a str>) -> u64 {
 
 /// A server says the same of every wrong request, so its address and whether it writes are part of such an error.
 fn request(call: &Call, failure: &str) -> Option<(String, bool)> {
-    let words = || call.subject.split([' ', '?']);
-    let address = words().find(|word| word.contains('/')).filter(|_| failure.contains("HTTP 4"))?;
+    let essence = failure.contains("HTTP 4").then(|| shell::essence(&call.subject))?;
+    let words = || essence.split([' ', '?']);
+    let address = words().find(|word| word.contains('/'))?;
     let writes = words().any(|word| ["-X", "--method", "-d", "--data", "-f", "-F"].contains(&word));
     Some((address.replace(|c: char| !c.is_alphabetic(), ""), writes))
 }

@@ -7,11 +7,12 @@ use super::keys;
 use crate::fact::{Fact, Quote, Voice};
 use crate::session::{Call, Change};
 use crate::shell;
-use crate::text::file_name;
+use crate::text::{contains_any, file_name};
 
 /// How many calls after a finding its answer is looked for.
 const REACH: usize = 30;
 
+const DIRECTIVES: &[&str] = &["nolint", "NOLINT", "noqa", "nosec", "ignore", "disable", "allow(", "uppress"];
 const SETTINGS: &[&str] = &["toml", "yaml", "yml", "json", "jsonc", "cfg", "ini"];
 
 pub struct Finding<'a> {
@@ -78,10 +79,14 @@ pub fn habit(answers: &[Option<&Fact>]) -> Option<Fact> {
 }
 
 impl Finding<'_> {
-    /// Whether an added line names the rule, or in a settings file what was found.
+    /// Whether an added line turns the rule off, or lists what was found in a linter's settings.
     fn is_excepted_by(&self, added: &str, change: &Change) -> bool {
-        let is_settings = file_name(&change.path).rsplit_once('.').is_some_and(|(_, kind)| SETTINGS.contains(&kind));
-        let mut words = added.split(|c: char| c.is_whitespace() || ",:=()[]\"'".contains(c));
-        words.any(|word| word == self.rule || (is_settings && word.len() > 8 && self.message.contains(word)))
+        let (name, kind) = file_name(&change.path).rsplit_once('.').unwrap_or_default();
+        let is_settings = SETTINGS.contains(&kind);
+        let words = || added.split(|c: char| c.is_whitespace() || ",:=()[]\"'".contains(c));
+        // A manifest that gains the missing package is a fix like any other.
+        let is_listed = || words().any(|word| word.len() > 8 && self.message.contains(word));
+        (words().any(|word| word == self.rule) && (is_settings || contains_any(added, DIRECTIVES)))
+            || (is_settings && name.starts_with('.') && is_listed())
     }
 }

@@ -32,9 +32,11 @@ impl Marks {
         let mut findings = Vec::new();
         for (index, (line, call)) in calls.iter().enumerate().rev() {
             match call.outcome {
-                Outcome::Ok => cleared.extend(keys::repeated_by(call).into_iter().chain(keys::of_refusal(call))),
+                Outcome::Ok => {
+                    cleared.extend(keys::repeated_by(call));
+                    cleared.extend(keys::of_call(call).into_iter().flat_map(|own| [own, keys::with_flags(own)]));
+                }
                 Outcome::Refused => {
-                    let keys = keys::of_refusal(call).into_iter().filter(|key| !cleared.contains(key));
                     // Running the tests is normal work, and "not now" is no ban on it.
                     let is_check = call.action == Action::Shell && shell::check(&call.subject).is_some();
                     let reason = said_of(*line, ", refusing")
@@ -49,7 +51,13 @@ impl Marks {
                     };
                     let is_for_now = |cues: Cues| cues.has(Cue::Meanwhile) && !cues.any(&[Cue::Lasting, Cue::Rule]);
                     let reason = reason.filter(|fact| !amends(fact) && !is_for_now(words::analyse(&fact.quotes[0].text).0));
-                    traps.extend(keys.filter_map(|key| Some((key, reason?.clone()))));
+                    let Some(reason) = reason else { continue };
+                    // What was refused is no better with a flag added, unless the person spoke of one.
+                    let names_flag = reason.quotes[0].text.split([' ', '`']).any(|word| word.starts_with('-') && word.len() > 1);
+                    let own = keys::of_call(call);
+                    let flagged = own.iter().filter(|_| !names_flag).map(|own| keys::with_flags(*own));
+                    let open = own.iter().copied().chain(flagged).filter(|key| !cleared.contains(key));
+                    traps.extend(open.map(|key| (key, reason.clone())));
                 }
                 Outcome::Failed if call.action == Action::Shell => {
                     let answers = lint::answers(*line, call, &calls[index + 1..]);

@@ -9,6 +9,7 @@ use crate::env::Env;
 use crate::note::{Budget, Unit};
 use crate::redact::{Clean, Redactor};
 use crate::session::{Call, Tool};
+use crate::sources::gemini;
 use crate::sources::shared::{calls, draft, output};
 
 /// One hook call.
@@ -101,17 +102,19 @@ impl Payload {
 
     /// What the call printed.
     pub fn output(&self) -> String {
-        let places = ["/error", "/error_message", "/tool_response", "/tool_response/llmContent", "/toolResult/textResultForLlm"];
-        [&places[..], &["/tool_response/stdout"], &["/tool_response/stderr"]].map(|pointers| self.text(pointers)).join("\n")
+        let whole = self.text(&["/error", "/error_message", "/tool_response", "/toolResult/textResultForLlm"]);
+        let [stdout, stderr] = ["/tool_response/stdout", "/tool_response/stderr"].map(|stream| self.text(&[stream]));
+        [whole, stdout, stderr, gemini::printed(self.text(&["/tool_response/llmContent"]))].join("\n")
     }
 
     /// The lines that tell what went wrong, if the call failed.
-    pub fn failure(&self) -> Option<Clean> {
+    pub fn failure(&self, call: &Call) -> Option<Clean> {
         let (error, text) = (self.text(&["/error", "/error_message"]), &self.output());
         let exited =
             ["Exit Code:", "with exit code"].iter().any(|label| draft::number_after(text, label).is_some_and(|code| code != 0));
-        // Codex gives no exit code, so the output alone must tell.
-        (!error.is_empty() || exited || self.host == Tool::Codex || output::shows_failure(text))
+        // Codex gives no exit code, and a pipe hides it. An error in a file that is only shown is no failure.
+        let is_hidden = || self.host == Tool::Codex || (call.subject.contains(['|', ';']) && output::shows_failure(text));
+        (!error.is_empty() || exited || (is_hidden() && !crate::shell::doings(&call.subject).is_empty()))
             .then(|| output::failure(text, &Redactor::default()))
     }
 

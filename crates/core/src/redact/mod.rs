@@ -69,11 +69,16 @@ impl Redactor {
 }
 
 fn secrets(text: &str) -> Vec<Range<usize>> {
-    let mut spans: Vec<Range<usize>> = Vec::new();
-    keywords::each(text, |word, rule| match rule {
-        _ if spans.last().is_some_and(|last| last.contains(&word.start)) => {}
-        Some(rule) => spans.extend(tokens::secret_at(rule, text, word.start)),
-        None => spans.extend(assigned::secret_after(text, word)),
+    let (mut spans, mut last_end) = (Vec::<Range<usize>>::new(), 0);
+    keywords::each(text, |word, rule| {
+        // A keyword inside a secret needs no look, but one inside the last keyword may find more than that did.
+        if word.end < last_end || !spans.last().is_some_and(|last| last.contains(&word.start)) {
+            last_end = last_end.max(word.end);
+            spans.extend(match rule {
+                Some(rule) => tokens::secret_at(rule, text, word.start),
+                None => assigned::secret_after(text, word),
+            });
+        }
     });
     spans
 }

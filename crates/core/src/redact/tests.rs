@@ -50,6 +50,7 @@ fn assigned_secrets_go_and_their_names_stay() {
         ("my password for staging is Wint3r!2027q", "my password for staging is [REDACTED]"),
         ("la contraseña de la base es Xk29$mQp7zL y nada más", "la contraseña de la base es [REDACTED] y nada más"),
         ("das Passwort lautet `Wint3r2027q`.", "das Passwort lautet `[REDACTED]`."),
+        ("sb_secret_=<26>.<12>", "[REDACTED]"),
         ("pw: Wint3r2027q", "pw: [REDACTED]"),
         ("log in with admin / Wint3r!2027q", "log in with admin / [REDACTED]"),
         ("数据库密码是abc12345，试试", "数据库密码是[REDACTED]，试试"),

@@ -12,10 +12,11 @@ use crate::text::starts_with_any;
 /// A shorter line is parsed sooner than it is searched.
 const SHORT: usize = 1500;
 
-/// After a crash, another record may follow on the same line.
+/// After a crash, another message may follow on the same line.
 fn is_one_record(line: &str) -> bool {
-    static RECORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("{\"parentUuid\""));
-    line.ends_with('}') && RECORD.find(&line.as_bytes()[1..]).is_none()
+    static STARTS: LazyLock<[Finder; 2]> =
+        LazyLock::new(|| ["{\"parentUuid\"", "{\"type\":\"queue-operation\""].map(Finder::new));
+    line.ends_with('}') && STARTS.iter().all(|start| start.find(&line.as_bytes()[1..]).is_none())
 }
 
 /// The parent and the id of a report of progress, which is all that matters of it. `data` is its only object.

@@ -104,7 +104,7 @@ fn result(response: &Value, name: &str, args: &Value, draft: &mut Draft) {
         .map(|(_, report)| (json::value(report), report));
     let shown = match &report {
         Some((parsed, report)) => parsed["response"].as_str().unwrap_or(report),
-        None if error.is_empty() => output.split_once("Output: ").map_or(output, |(_, rest)| rest),
+        None if error.is_empty() => printed(output),
         None => error,
     };
     draft.end(name, outcome, shown);
@@ -113,4 +113,9 @@ fn result(response: &Value, name: &str, args: &Value, draft: &mut Draft) {
             draft.answer(args["questions"][index.parse().unwrap_or(0)]["question"].text(), answer.text());
         }
     }
+}
+
+/// What a command printed, without the client's words before it.
+pub fn printed(result: &str) -> &str {
+    result.split_once("Output: ").map_or(result, |(_, rest)| rest)
 }

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+pub use message::printed;
+
 use super::shared::draft::Draft;
 use super::shared::json::{self, Peek};
 use super::shared::lines;

@@ -186,5 +186,6 @@ fn counts_failures(line: &str) -> bool {
 /// A linter's total: `3 issues:`, `Found 2 errors.`
 fn counts_findings(line: &str) -> bool {
     let counted = line.strip_prefix("Found ").and_then(|rest| rest.split_once(" error")).map(|(number, _)| number);
+    let counted = counted.filter(|_| !line.contains(" 0 remaining"));
     counted.or(line.strip_suffix(" issues:")).is_some_and(|number| number.parse::<u32>().is_ok_and(|findings| findings > 0))
 }
