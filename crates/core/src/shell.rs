@@ -187,11 +187,18 @@ pub fn work(command: &str) -> Vec<&str> {
     stages
 }
 
+/// Whether a command works, or else changes files or processes, and does not only look.
+pub fn has_effect(command: &str) -> bool {
+    let changers = ["cp", "mv", "rm", "mkdir", "touch", "chmod", "kill", "pkill"];
+    stages(command).iter().any(|stage| !is_onlooker(stage) || changers.contains(&program(stage).as_str()))
+}
+
 /// The stage that tests, builds or lints, if there is one.
 pub fn check(command: &str) -> Option<&str> {
     work(command).into_iter().rfind(|stage| {
         let mut words = stage.split(' ').take(5).flat_map(|word| word.split(|c: char| !c.is_ascii_alphanumeric()));
-        let installs = stage.split(' ').take(4).any(|word| ["install", "uninstall", "add", "i"].contains(&word));
+        let installs = stage.split(' ').take(4).any(|word| ["install", "uninstall", "add", "i"].contains(&word))
+            || stage.starts_with("npm ci");
         !installs && !["git", "gh", "curl", "wget"].contains(&program(stage).as_str()) && words.any(|word| CHECKS.contains(&word))
     })
 }
@@ -199,6 +206,11 @@ pub fn check(command: &str) -> Option<&str> {
 /// A check without its redirections.
 pub fn bare_check(command: &str) -> Option<&str> {
     check(command)?.split(" 2>").next()
+}
+
+/// Whether a check is told to rewrite what it finds.
+pub fn rewrites(check: &str) -> bool {
+    check.split(' ').any(|word| ["--fix", "--write", "-u", "format"].contains(&word) || word.starts_with("--update"))
 }
 
 /// Whether a check may run the code, and does not only build or lint it.

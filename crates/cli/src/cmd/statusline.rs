@@ -27,11 +27,13 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
     let mut out = String::from_utf8_lossy(&own).into_owned();
     let usage = Limit::of_status(&status, env.now);
     let advice = usage.as_ref().map(|_| format!(" · {}", crate::hook::switch_command(Tool::ClaudeCode, env))).unwrap_or_default();
-    if let Some(warning) = usage.or(Limit::of_context(&status, env.now)).map(|limit| limit.describe(env.now)) {
-        // No hook is told of the limits, so the next one finds the warning here.
-        if let Some(session) = status["session_id"].as_str() {
-            Visit::update(env, session, |visit| visit.warning = Some(warning.clone())).ok();
-        }
+    let limit = usage.or(Limit::of_context(&status, env.now));
+    // No hook is told of the limits, so the next one finds the warning here.
+    let has_news = |session: &&str| limit.is_some() || Visit::load(env, session).warning(env.now).is_some();
+    if let Some(session) = status["session_id"].as_str().filter(has_news) {
+        Visit::update(env, session, |visit| visit.warn(limit.as_ref(), env.now)).ok();
+    }
+    if let Some(warning) = limit.map(|limit| limit.describe(env.now)) {
         out = format!("{}{}\x1b[33m{warning}{advice}\x1b[0m\n", out.trim_end(), if out.trim().is_empty() { "" } else { "\n" });
     }
     print(out)

@@ -1,10 +1,10 @@
 //! The hooks of every prompt and call: a denial once, a hint once, and a warning once.
 
-use handoff_core::fact::Fact;
+use handoff_core::fact::{Fact, Voice};
 use handoff_core::guard::Guard;
 use handoff_core::hosts::protocol::Reply;
 use handoff_core::hosts::quota::Limit;
-use handoff_core::hosts::visit::Visit;
+use handoff_core::hosts::visit::{LIMIT, Visit};
 use handoff_core::note::item;
 use handoff_core::session::{Action, Call, Tool};
 
@@ -67,7 +67,10 @@ pub fn prompt(hook: &Hook) -> Reply {
 fn hint(hook: &Hook, opening: &str, fact: Option<Fact>) -> Option<String> {
     let own = handoff_core::session::short_id(&hook.payload.session);
     let fact = fact.filter(|fact| *fact.source != own)?;
-    hook.visit(|visit| visit.told.insert(fact.id()))?.then(|| cited(hook, opening, &fact))
+    // A fix has only a command or a path for words, which the note may have quoted for another reason.
+    let is_observed = fact.quotes.iter().all(|quote| matches!(quote.voice, Voice::Code | Voice::Path));
+    let name = if is_observed { format!("fix {}", fact.id()) } else { fact.id() };
+    hook.visit(|visit| visit.told.insert(name))?.then(|| cited(hook, opening, &fact))
 }
 
 /// Near a limit, the agent is asked once to write its note while it still can.
@@ -78,10 +81,12 @@ fn warned(hook: &Hook, hint: Option<String>) -> Reply {
             .transcript()
             .and_then(|path| Limit::of_codex(&path, hook.env.now))
             .map(|limit| limit.describe(hook.env.now)),
-        Tool::ClaudeCode if hook.payload.text(&["/agent_id"]).is_empty() => Visit::load(&hook.env, &hook.payload.session).warning,
+        Tool::ClaudeCode if hook.payload.text(&["/agent_id"]).is_empty() => {
+            Visit::load(&hook.env, &hook.payload.session).warning(hook.env.now)
+        }
         _ => None,
     };
-    let Some(warning) = warning.filter(|_| hook.visit(|visit| visit.told.insert("limit".into())) == Some(true)) else {
+    let Some(warning) = warning.filter(|_| hook.visit(|visit| visit.told.insert(LIMIT.into())) == Some(true)) else {
         return Reply { context: hint, ..Reply::default() };
     };
     let request = format!(

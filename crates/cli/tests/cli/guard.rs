@@ -214,6 +214,7 @@ fn a_lint_finding_brings_the_exception_that_the_project_makes_for_it() {
             "//nolint:nilerr",
         ),
         ("ruff check", "PLACE.py:9:2: S603 `subprocess` call: check for untrusted input\nFound 1 error.", "# noqa: S603"),
+        ("ruff check", "T201 `print` found\n --> PLACE.py:1:1\n  |\nFound 1 error.\nNo fixes available.", "# noqa: T201"),
         ("mypy .", "PLACE.py:9: error: Skipping analyzing \"yaml\"  [import-untyped]", "# type: ignore[import-untyped]"),
         (
             "eslint .",
@@ -276,4 +277,45 @@ fn an_error_that_is_only_shown_or_was_fixed_at_once_is_no_failure() {
     assert!(after_pipe(&world, "npm start | head", error).contains("stop the old worker"));
     let fixed = Chat::about("Tidy up.").run("ruff check --fix | tail").result("Found 2 errors (2 fixed, 0 remaining).", false);
     assert!(world.note(&fixed).contains("Last ran without a failure: `ruff check --fix`"));
+}
+
+#[test]
+fn a_refusal_stops_what_its_reason_is_about() {
+    for (refused, reason, next, is_stopped) in [
+        ("ruff check --fix .", "Do not autofix, it removes our re-exports.", "ruff check . --fix", true),
+        ("git add -A && git push", "Never push from here.", "git push", true),
+        ("git add -A && git push", "Never push from here.", "git add -A", false),
+        ("git push", "Do not push, I push myself.", "git push", true),
+        ("git push", "Wait, let me look at the diff", "git push", false),
+        ("docker compose up", "No, run it detached or it blocks the terminal.", "docker compose up -d", false),
+        ("DB=prod alembic upgrade head", "Never migrate production.", "DB=prod alembic upgrade head", true),
+        ("DB=prod alembic upgrade head", "Never migrate production.", "DB=dev alembic upgrade head", false),
+        ("kubectl apply -k .", "Never apply to the default context.", "kubectl apply -k . --context=staging", false),
+    ] {
+        let world = World::new();
+        world.store("aaa111", 1, &Chat::about("Ship it.").run(refused).refused(reason));
+        assert_eq!(!denial(&world, shell("1", next)).is_empty(), is_stopped, "{reason} {next}");
+    }
+}
+
+#[test]
+fn leave_for_a_refused_call_lifts_its_stop() {
+    for leave in ["You can install lodash now.", "Go ahead and run npm install lodash.", "You may add new dependencies now."] {
+        let world = World::new();
+        world.store("aaa111", 2, &Chat::about("Add dates.").run("npm install lodash").refused("No new dependencies."));
+        world.store("bbb222", 1, &Chat::about("Add times.").user(leave).agent("Noted."));
+        assert_eq!(denial(&world, shell("1", "npm install lodash")), "", "{leave}");
+    }
+}
+
+#[test]
+fn a_fix_may_be_a_copied_file_and_is_never_prose() {
+    let (world, error) = (World::new(), "FileNotFoundError: No such file or directory: 'settings.toml'");
+    let chat =
+        Chat::about("Start it.").run("python app.py").result(error, true).run("cp example.toml settings.toml").result("", false);
+    world.store("aaa111", 1, &chat.edit("README.md", "Shpo", "The shop").run("python app.py").result("ready", false));
+    assert!(
+        after_pipe(&world, "python app.py | tail", error)
+            .ends_with("- It passed after `cp example.toml settings.toml` [aaa111:7]")
+    );
 }

@@ -220,6 +220,14 @@ fn near_a_limit_the_person_is_warned_and_the_agent_is_asked_once() {
     ] {
         assert!(world.context(args, payload.clone()).contains("handoff note") && world.context(args, payload).is_empty());
     }
+    // A warning goes once usage falls or the limit resets, and the next one is news again.
+    let prompt = || world.context("prompt", json!({ "session_id": "1" }));
+    assert_eq!([1, 95, 1].map(status).last().map(|_| prompt()), Some(String::new()));
+    status(95);
+    let mut later = world.command(&["hook", "prompt"]);
+    later.env("HANDOFF_NOW", "2027-01-03T18:00:00Z").write_stdin(json!({ "session_id": "1" }).to_string());
+    assert_eq!(world.finish(&mut later, 0).0, "");
+    assert!(prompt().contains("5-hour limit at 95%"));
 }
 
 #[test]

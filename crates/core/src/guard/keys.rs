@@ -10,7 +10,7 @@ fn key(value: impl Hash) -> u64 {
     rustc_hash::FxBuildHasher.hash_one(value) | 1 << 63
 }
 
-/// A script is the same whatever path or shell it is run by.
+/// A script is the same whatever path or shell it is run by, and wherever its flags stand.
 fn command(line: &str) -> Option<u64> {
     let essence = shell::essence(line);
     // What is fed to a program, or written to a file, is what the call does. A commit's message is not.
@@ -26,21 +26,37 @@ fn of_essence(essence: &str) -> Option<u64> {
         ["bash ", "sh ", "zsh "].iter().find_map(|shell| essence.strip_prefix(shell).filter(|rest| !rest.starts_with('-')));
     let words = script.unwrap_or(essence);
     let (program, arguments) = words.split_once(' ').unwrap_or((words, ""));
-    (!program.is_empty()).then(|| key(("command", file_name(program), arguments)))
+    let (mut flags, others): (Vec<&str>, Vec<&str>) = arguments.split_whitespace().partition(|word| word.starts_with('-'));
+    flags.sort_unstable();
+    (!program.is_empty()).then(|| key(("command", file_name(program), others, flags)))
 }
 
 /// The folder that a leading `cd` names within the project, such as `envs/prod`.
 fn folder(line: &str) -> Option<&str> {
-    let target = shell::stages(line).first()?.strip_prefix("cd ")?.trim_matches(['"', '\'', ' ']);
+    let target = shell::stages(line)
+        .first()
+        .and_then(|first| first.strip_prefix("cd ").or(first.strip_prefix("pushd ")))?
+        .trim_matches(['"', '\'', ' ']);
     Some(target.trim_start_matches("./").trim_end_matches('/'))
         .filter(|target| !target.starts_with(['/', '~', '$', '.']) && !target.contains(':'))
 }
 
+/// The variables that a command line sets, such as `DATABASE_URL=…`.
+fn settings(line: &str) -> Vec<&str> {
+    let is_name = |name: &str| !name.is_empty() && name.bytes().all(|b| b.is_ascii_uppercase() || b == b'_');
+    let first = shell::stages(line).into_iter().find(|stage| !crate::text::starts_with_any(stage, &["cd ", "export "]));
+    let before = &line[..first.map_or(0, |stage| crate::text::offset(line, stage))];
+    before.split_whitespace().filter(|word| word.split_once('=').is_some_and(|(name, _)| is_name(name))).collect()
+}
+
 /// A command that was run in a folder is repeated there or with no `cd`, but not in another folder.
-fn trap(line: &str) -> Vec<u64> {
-    match (command(line), folder(line)) {
-        (Some(command), Some(folder)) => vec![key((command, Some(folder))), key((command, None::<&str>))],
-        (command, _) => command.into_iter().collect(),
+/// One that was run with variables is repeated only with the same.
+pub fn trap(line: &str) -> Vec<u64> {
+    let Some(command) = command(line) else { return Vec::new() };
+    match (settings(line), folder(line)) {
+        (settings, _) if !settings.is_empty() => vec![key((command, settings))],
+        (_, Some(folder)) => vec![key((command, Some(folder))), key((command, None::<&str>))],
+        (_, None) => vec![command],
     }
 }
 
@@ -62,11 +78,13 @@ pub fn with_flags(own: u64) -> u64 {
 fn shortened(stage: &str) -> Vec<u64> {
     let essence = if stage.contains(" -") { shell::essence(stage) } else { String::new() };
     let words: Vec<&str> = essence.split(' ').collect();
-    let harmless = ["-h", "--help", "-help", "--version", "-n", "--dry-run", "--dryrun", "--check", "--list"];
+    let harmless = ["-h", "--help", "-help", "--version", "-n", "--dry-run", "--dryrun", "--check", "--diff", "--list"];
     if words.len() > 16 || words.iter().any(|word| harmless.contains(&word.split('=').next().unwrap_or(word))) {
         return Vec::new();
     }
-    let flags: Vec<usize> = (0..words.len()).filter(|at| words[*at].starts_with('-')).take(4).collect();
+    // A flag with a value may well point the command elsewhere.
+    let flags: Vec<usize> =
+        (0..words.len()).filter(|at| words[*at].starts_with('-') && !words[*at].contains('=')).take(4).collect();
     let without = |chosen: u32| {
         let is_kept = |at: &usize| flags.iter().position(|flag| flag == at).is_none_or(|bit| chosen & 1 << bit == 0);
         of_essence(&(0..words.len()).filter(is_kept).map(|at| words[at]).collect::<Vec<_>>().join(" "))
@@ -81,7 +99,9 @@ pub fn repeated_by(call: &Call) -> Vec<u64> {
     }
     let (line, folder) = (&*call.subject, folder(&call.subject));
     let commands = [line].into_iter().chain(shell::stages(line)).filter_map(command);
-    let placed = |command| [command, key((command, folder))];
+    let settings = Some(settings(line)).filter(|settings| !settings.is_empty());
+    let placed =
+        |command| [command, key((command, folder))].into_iter().chain(settings.as_ref().map(|settings| key((command, settings))));
     let flagged = shell::stages(line).into_iter().flat_map(shortened).flat_map(placed).map(with_flags);
     commands.flat_map(placed).chain(flagged).collect()
 }

@@ -7,6 +7,7 @@ use super::keys;
 use crate::fact::{Fact, Quote, Voice};
 use crate::session::{Call, Change};
 use crate::shell;
+use crate::sources::shared::output::is_coded;
 use crate::text::{contains_any, file_name};
 
 /// How many calls after a finding its answer is looked for.
@@ -22,18 +23,17 @@ pub struct Finding<'a> {
     message: &'a str,
 }
 
-/// The lines that give a place, a message and a rule: `a.go:3:1: … (nilerr)`, `a.py:3:1: E501 …`,
-/// or `3:1 error … no-console`.
+/// The lines that give a message and a rule: `a.go:3:1: … (nilerr)`, `E501 …` with or without a
+/// place, or `3:1 error … no-console`.
 pub fn findings(output: &str) -> impl Iterator<Item = Finding<'_>> {
     output.lines().filter_map(|line| {
         let is_place = |word: &&str| word.split(':').nth(1).is_some_and(|number| number.parse::<u32>().is_ok());
-        let place = line.split_whitespace().take(2).find(is_place)?;
+        let place = line.split_whitespace().take(2).find(is_place).or(is_coded(line).then(|| &line[..0]))?;
         let message = line[crate::text::offset(line, place) + place.len()..].trim();
         let (first, last) = (message.split(' ').next()?, message.rsplit(' ').next()?);
-        let code = first.trim_start_matches(|c: char| c.is_ascii_uppercase());
         let rule = match () {
+            () if is_coded(message) => first,
             () if last.starts_with(['(', '[']) && last.ends_with([')', ']']) => &last[1..last.len() - 1],
-            () if code.len() < first.len() && code.parse::<u32>().is_ok() => first,
             () if first == "error" && !place.contains('.') => last,
             () => return None,
         };
@@ -65,16 +65,17 @@ pub fn answers(line: u32, failed: &Call, after: &[(u32, &Call)]) -> Vec<(u64, Op
         });
         (finding.key, quotes)
     };
-    let is_gone = |finding: &Finding| changes().next().is_some() && !after[rerun].1.output.contains(finding.rule);
+    let is_gone = |finding: &Finding| !after[rerun].1.output.contains(finding.rule);
     found.filter(is_gone).map(answer).collect()
 }
 
 /// The latest exception, if that is how several sessions nearly always answered. Short of that, telling it
-/// would only talk the agent out of mending the code.
-pub fn habit(answers: &[Option<&Fact>]) -> Option<Fact> {
+/// would only talk the agent out of mending the code. `orders` is the person's rules and corrections.
+pub fn habit(answers: &[Option<&Fact>], orders: &str) -> Option<Fact> {
     let exceptions: Vec<&Fact> = answers.iter().copied().flatten().collect();
     let (first, last) = (*exceptions.first()?, *exceptions.last()?);
-    (first.source != last.source && exceptions.len() * 5 >= answers.len() * 4)
+    let is_forbidden = DIRECTIVES.iter().any(|word| last.words().contains(word) && orders.contains(word));
+    (first.source != last.source && !is_forbidden && exceptions.len() * 5 >= answers.len() * 4)
         .then(|| Fact { remark: format!("{} times of {}", exceptions.len(), answers.len()), ..last.clone() })
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{keys, lint, remedy};
 use crate::distill::setbacks::undone;
-use crate::distill::words::{self, Cue, Cues};
+use crate::distill::words::{self, Cue};
 use crate::fact::{Fact, Kind, Quote, Voice};
 use crate::session::{Action, Call, Outcome, Session};
 use crate::shell;
@@ -37,27 +37,10 @@ impl Marks {
                     cleared.extend(keys::of_call(call).into_iter().flat_map(|own| [own, keys::with_flags(own)]));
                 }
                 Outcome::Refused => {
-                    // Running the tests is normal work, and "not now" is no ban on it.
-                    let is_check = call.action == Action::Shell && shell::check(&call.subject).is_some();
-                    let reason = said_of(*line, ", refusing")
-                        .filter(|fact| !is_check || words::analyse(&fact.quotes[0].text).0.any(&[Cue::Lasting, Cue::Choice]));
-                    // "Merge the other branch", said to `git merge main`, changes the call and does not forbid it.
-                    let amends = |fact: &&Fact| {
-                        fact.quotes[0]
-                            .text
-                            .split(' ')
-                            .next()
-                            .is_some_and(|verb| call.subject.split(' ').any(|word| word.eq_ignore_ascii_case(verb)))
-                    };
-                    let is_for_now = |cues: Cues| cues.has(Cue::Meanwhile) && !cues.any(&[Cue::Lasting, Cue::Rule]);
-                    let reason = reason.filter(|fact| !amends(fact) && !is_for_now(words::analyse(&fact.quotes[0].text).0));
-                    let Some(reason) = reason else { continue };
-                    // What was refused is no better with a flag added, unless the person spoke of one.
-                    let names_flag = reason.quotes[0].text.split([' ', '`']).any(|word| word.starts_with('-') && word.len() > 1);
-                    let own = keys::of_call(call);
-                    let flagged = own.iter().filter(|_| !names_flag).map(|own| keys::with_flags(*own));
-                    let open = own.iter().copied().chain(flagged).filter(|key| !cleared.contains(key));
-                    traps.extend(open.map(|key| (key, reason.clone())));
+                    let reason = said_of(*line, ", refusing");
+                    let keys = reason.map(|reason| forbidden(call, &reason.quotes[0].text)).unwrap_or_default();
+                    let open = keys.into_iter().filter(|key| !cleared.contains(key));
+                    traps.extend(open.filter_map(|key| Some((key, reason?.clone()))));
                 }
                 Outcome::Failed if call.action == Action::Shell => {
                     let answers = lint::answers(*line, call, &calls[index + 1..]);
@@ -89,4 +72,31 @@ impl Marks {
         }
         Self { traps, remedies, findings, cleared: cleared.into_iter().collect() }
     }
+}
+
+/// The keys of the calls that a refusal forbids from then on, which depends on its reason.
+fn forbidden(call: &Call, reason: &str) -> Vec<u64> {
+    let cues = words::analyse(reason).0;
+    // Running the tests is normal work, and "not now" is no ban on it.
+    let is_check = call.command().and_then(shell::check).is_some_and(|check| !shell::rewrites(check));
+    let is_for_now = cues.has(Cue::Meanwhile) && !cues.any(&[Cue::Lasting, Cue::Rule]);
+    // "Merge the other branch", said to `git merge main`, changes the call and does not forbid it.
+    let verb = reason.split(' ').next().unwrap_or_default();
+    let amends = call.subject.split(' ').any(|word| word.eq_ignore_ascii_case(verb));
+    if is_for_now || amends || (is_check && !cues.any(&[Cue::Lasting, Cue::Choice])) {
+        return Vec::new();
+    }
+    // What is banned is no better with a flag added, but other reasons may be asking for one.
+    let is_ban = cues.has(Cue::Rule) && !reason.split([' ', '`']).any(|word| word.starts_with('-') && word.len() > 1);
+    // "Do not push", said to a chain of commands, is about the one that pushes.
+    let stages =
+        call.command().filter(|line| is_ban && !line.contains(['=', '<']) && !line.starts_with("cd ")).map(shell::stages);
+    let is_named = |stage: &&str| stage.split(' ').skip(1).any(|word| word.len() > 3 && reason.contains(word));
+    let named = stages.into_iter().flatten().filter(is_named).flat_map(keys::trap);
+    keys::of_call(call)
+        .into_iter()
+        .chain(named)
+        .flat_map(|own| [Some(own), is_ban.then(|| keys::with_flags(own))])
+        .flatten()
+        .collect()
 }

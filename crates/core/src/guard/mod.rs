@@ -48,7 +48,7 @@ pub fn rebuild(env: &Env, library: &Library) {
             traps.remove(key);
         }
         for memo in digest.memos.iter().filter(|memo| memo.cues.any(&[Cue::Lifted, Cue::Allows])) {
-            traps.retain(|_, fact| !memo.lifts(fact));
+            traps.retain(|_, fact| !memo.lifts(fact) && !memo.allows(fact));
         }
         let holds = |fact: &Fact| fact.kind != Kind::Correction || digests.len() - index <= PASSING;
         traps.extend(digest.marks.traps.iter().filter(|(_, fact)| holds(fact)).map(|(key, fact)| (*key, fact)));
@@ -61,12 +61,13 @@ pub fn rebuild(env: &Env, library: &Library) {
     let is_edit = |fact: &&Fact| fact.quotes.iter().any(|quote| quote.voice == Voice::Path);
     remedies.retain(|_, facts| facts.iter().copied().filter(is_edit).count() < 2);
     let remedies = remedies.into_iter().filter_map(|(key, mut facts)| Some((key, facts.pop()?)));
-    findings
-        .into_iter()
-        .filter_map(|(key, answers)| Some((key, lint::habit(&answers)?)))
-        .for_each(|(key, fact)| table.add(fact, [key]));
+    let lasting = crate::memory::lasting(&digests.iter().map(|(_, digest)| digest).collect::<Vec<_>>());
+    let orders = lasting.iter().filter(|lasting| matches!(lasting.fact.kind, Kind::Rule | Kind::Correction));
+    let orders: String = orders.map(|order| order.fact.words()).collect();
+    let habits = findings.into_iter().filter_map(|(key, answers)| Some((key, lint::habit(&answers, &orders)?)));
+    habits.for_each(|(key, fact)| table.add(fact, [key]));
     traps.into_iter().chain(remedies).for_each(|(key, fact)| table.add(fact.clone(), [key]));
-    for lasting in crate::memory::lasting(&digests.iter().map(|(_, digest)| digest).collect::<Vec<_>>()) {
+    for lasting in lasting {
         // A decision without its reason gives an agent nothing to weigh.
         let has_reason = || words::analyse(&lasting.fact.words()).0.any(&[Cue::Reason, Cue::Choice]);
         if matches!(lasting.fact.kind, Kind::Rule | Kind::DeadEnd) || (lasting.fact.kind == Kind::Decision && has_reason()) {

@@ -71,15 +71,18 @@ fn steps_to_pass(failed: &Call, steps: &[&(u32, &Call)]) -> Option<Vec<Quote>> {
     let (essence, mut quotes) = (shell::essence(&failed.subject), Vec::<Quote>::new());
     for (line, call) in steps {
         if let Some(change) = call.changes_made().first() {
-            // A test or a lint that does not name the edited file may have failed for another reason.
+            // Prose mends nothing, and a test or a lint that does not name the edited file may have failed for another reason.
             let stem = crate::text::file_name(&change.path).split('.').next()?;
+            if change.path.ends_with(".md") && !failed.output.contains(stem) {
+                continue;
+            }
             if shell::check(&failed.subject).is_some() && !failed.output.contains(stem) {
                 return None;
             }
             let lead = if quotes.is_empty() { "It passed after an edit of " } else { ", then an edit of " };
             quotes.push(Quote::new(lead, Voice::Path, &change.path, *line));
             quotes.extend((!change.excerpt.is_empty()).then(|| Quote::new(": ", Voice::Code, &change.excerpt.clip(100), *line)));
-        } else if call.action == Action::Shell && !shell::work(&call.subject).is_empty() {
+        } else if call.action == Action::Shell && shell::has_effect(&call.subject) {
             let is_rerun = shell::essence(&call.subject) == essence && call.subject.len() <= failed.subject.len() + 20;
             match call.outcome {
                 Outcome::Ok if is_rerun => return (1..=4).contains(&quotes.len()).then_some(quotes),

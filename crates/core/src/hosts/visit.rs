@@ -6,14 +6,18 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::quota::Limit;
 use crate::env::Env;
 use crate::error::Result;
 use crate::files::{self, Kind};
 
 /// Hooks that are registered twice run within this many milliseconds of each other.
 const TOGETHER: i64 = 5000;
+/// What stands in `told` once the agent has been asked for its note.
+pub const LIMIT: &str = "limit";
 const KEPT: Duration = Duration::from_secs(30 * 86_400);
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -28,8 +32,8 @@ pub struct Visit {
     pub told: BTreeSet<String>,
     /// The calls that were stopped once.
     pub stopped: BTreeSet<u64>,
-    /// A limit that is near, as the status line saw it.
-    pub warning: Option<String>,
+    /// A limit that is near, as the status line saw it, and when it resets.
+    warning: Option<(String, Option<Timestamp>)>,
     last: Delivery,
 }
 
@@ -81,6 +85,18 @@ impl Visit {
         self.told.extend(delivery.facts.iter().cloned());
         (self.is_primed, self.pending, self.last) = (true, None, delivery);
         true
+    }
+
+    /// Records the limit that is near, or that none is any more, after which the next is news again.
+    pub fn warn(&mut self, limit: Option<&Limit>, now: Timestamp) {
+        if limit.is_none() || self.warning(now).is_none() {
+            self.told.remove(LIMIT);
+        }
+        self.warning = limit.map(|limit| (limit.describe(now), limit.resets));
+    }
+
+    pub fn warning(&self, now: Timestamp) -> Option<String> {
+        self.warning.clone().filter(|(_, resets)| resets.is_none_or(|resets| resets > now)).map(|(words, _)| words)
     }
 
     /// Records that a call is stopped, unless all that it repeats has been stopped before.

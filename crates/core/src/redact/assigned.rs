@@ -186,6 +186,7 @@ fn class(prefix: &str, word: &str) -> Option<Class> {
 fn after_tie(text: &str, name: Range<usize>) -> Option<(&str, Tie)> {
     let (before, after) = (&text[..name.start], &text[name.end..]);
     let is_flag = text[name.clone()].starts_with('-');
+    let is_shouted = text[name.clone()].bytes().all(|b| !b.is_ascii_lowercase());
     let closed = after.trim_start_matches(['\\', '"', '\'', '`', ']', '*']);
     let spaced = closed.trim_start_matches([' ', '\t']);
     if starts_with_any(spaced, &["==", "::", "://"]) {
@@ -200,12 +201,23 @@ fn after_tie(text: &str, name: Range<usize>) -> Option<(&str, Tie)> {
         };
         return Some((value, tie));
     }
+    // A default in code or in a shell: `env.NAME ?? "…"`, `env("NAME") or "…"`, `${NAME:-…}`.
+    let default = ["??", "||", "or "].iter().find_map(|tie| spaced.trim_start_matches([')', ' ']).strip_prefix(tie));
+    if let Some(value) = default.map(str::trim_start).filter(|value| value.starts_with(['"', '\''])).filter(|_| is_shouted) {
+        return Some((value, Tie::Loose));
+    }
+    if let Some(value) = after.strip_prefix(":-").filter(|_| before.ends_with("${")) {
+        return Some((value, Tie::Literal));
+    }
     // Kubernetes gives a variable's name and its value a line each.
     if let Some(value) = spaced.strip_prefix('\n').and_then(|next| next.trim_start_matches(' ').strip_prefix("value: ")) {
         return Some((value, Tie::Setting));
     }
     if let Some(value) = closed.strip_prefix(", ").filter(|_| closed.len() < after.len()) {
-        return Some((value, Tie::Listed));
+        let is_default = ["getenv(", "environ.get(", "ENV.fetch(", "env("]
+            .iter()
+            .any(|call| before.trim_end_matches(['"', '\'']).ends_with(call));
+        return Some((value, if is_default { Tie::Loose } else { Tie::Listed }));
     }
     if before.ends_with('<')
         && let Some(value) = after.strip_prefix('>')
@@ -217,7 +229,7 @@ fn after_tie(text: &str, name: Range<usize>) -> Option<(&str, Tie)> {
         .find_map(|tie| spaced.strip_prefix(tie))
     {
         let opens_line = before.trim_end_matches([' ', '\t', '-']).chars().next_back().is_none_or(|c| c == '\n');
-        let is_setting = spaced.starts_with(':') || text[name].bytes().all(|b| !b.is_ascii_lowercase());
+        let is_setting = spaced.starts_with(':') || is_shouted;
         // In `API_KEY: &str = "…"`, a type comes first.
         let typed =
             value[..value.floor_char_boundary(32)].split_once(" = ").filter(|(kind, _)| !kind.trim().contains([' ', '\n', ',']));

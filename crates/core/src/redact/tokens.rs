@@ -86,6 +86,9 @@ pub const RULES: &[Rule] = &[
     rule("curl ", r"curl [^\n|]{0,300}?(?:-u|--user)[ =]?[\x22']?[^\s:]+:([^\s\x22']+)", "curl -s -u dev:<10> https://a.example", "curl -u \"$USER:$PASSWORD\" https://a.example"),
     rule("mysql,mariadb", r"(?:mysql|mariadb)\w* [^\n|;&]{0,200}?-p[\x22']?([^\s\x22']{4,})", "mysql -u root -p<10> shop", "mysql -u root -p shop"),
     rule("sshpass ,docker login ,redis-cli ", r"(?:(?:sshpass|docker login)(?: [^\n|;&]{0,200}?)? -p|redis-cli(?: [^\n|;&]{0,200}?)? -a) ?[\x22']?([^\s\x22']{4,})", "sshpass -p <10> ssh host", "redis-cli -p 6379"),
+    rule("gh secret set ", r"gh secret set [^\n|;&]{1,200}?(?:--body|-b)[ =][\x22']?([^\s\x22']{4,})", "gh secret set DEPLOY --body <10>", "gh secret set DEPLOY --body \"$VALUE\""),
+    // What is piped to a program that reads a secret
+    rule("echo ,printf ", r"(?:echo(?: -n)?|printf(?: '?%s'?)?) [\x22']?([^\s\x22'|]{4,})[\x22']? ?\|[^\n|;&]{0,200}?(?:--password-stdin|--with-token|secret (?:set|put)|sudo -S)", "echo <10> | docker login -u dev --password-stdin", "echo \"$VALUE\" | docker login -u dev --password-stdin"),
 ];
 
 /// The secret that a rule finds at its keyword.

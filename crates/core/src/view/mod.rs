@@ -15,6 +15,7 @@ use crate::memory::recall::{Reader, recall};
 use crate::memory::{Entry, Library};
 use crate::note::Budget;
 use crate::session::{Event, Outline};
+use crate::text::count;
 
 const SCRIPT: &str = include_str!("page.js");
 
@@ -74,7 +75,14 @@ fn turns(library: &Library, entry: &Entry, outline: &Outline, facts: &[Fact]) ->
             };
             json!({ "speaker": event.body.speaker(), "cited": event.line == line, "text": event.body.describe().clip(most) })
         };
-        (format!("{source}:{line}"), session.around(Some(line), 2).unwrap_or_default().into_iter().map(turn).collect())
+        let shown = session.around(Some(line), 2).unwrap_or_default();
+        let position = |event: &Event| session.events.element_offset(event).unwrap_or_default();
+        let gaps = shown.windows(2).map(|pair| position(pair[1]) - position(pair[0]) - 1).chain([0]);
+        let gap = |calls| {
+            (calls > 0).then(|| json!({ "speaker": format!("… {} …", count(calls, "more call")), "cited": false, "text": "" }))
+        };
+        let turns = shown.iter().zip(gaps).flat_map(|(event, calls)| [Some(turn(event)), gap(calls)]).flatten();
+        (format!("{source}:{line}"), turns.collect())
     };
     lines.into_iter().map(around).collect()
 }

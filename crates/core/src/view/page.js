@@ -159,9 +159,8 @@ function onKey(event) {
 showNote();
 showSessions();
 for (const [kind, name] of Object.entries(KINDS)) {
-  byId("kinds").append(
-    toggle("kind", kind, `${name}s `, make("span", "quiet", String(data.facts.filter((fact) => fact.kind === kind).length))),
-  );
+  const total = data.facts.filter((fact) => fact.kind === kind).length;
+  if (total) byId("kinds").append(toggle("kind", kind, `${name}s `, make("span", "quiet", String(total))));
 }
 narrow();
 filter.addEventListener("input", narrow);

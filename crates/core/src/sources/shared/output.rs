@@ -55,7 +55,8 @@ pub fn failure(output: &str, redactor: &Redactor) -> Clean {
         let lines: Vec<&str> =
             output.lines().map(untagged).filter(|line| line.contains(char::is_alphanumeric) && !is_framing(line)).collect();
         type IsKind = fn(&str) -> bool;
-        let kinds: [(IsKind, usize); 5] = [(names_test, 5), (is_error, 3), (is_located, 2), (compares, 2), (counts_failures, 1)];
+        let kinds: [(IsKind, usize); 6] =
+            [(names_test, 5), (is_error, 3), (is_coded, 2), (is_located, 2), (compares, 2), (counts_failures, 1)];
         let mut picked: Vec<usize> = Vec::new();
         for (is_kind, most) in kinds {
             let mut room = most;
@@ -152,6 +153,14 @@ fn is_error(line: &str) -> bool {
         || (line.ends_with(')') && line.contains(" (HTTP 4"))
         || (line.contains(": undefined: ") && is_located(line))
         || contains_any(line, &[": error:", ": error TS", ": error CS", ": error MSB", " - error TS", "' panicked at "])
+}
+
+/// `F821 Undefined name`, whose place Ruff gives on the next line.
+pub fn is_coded(line: &str) -> bool {
+    line.split_once(' ').is_some_and(|(code, _)| {
+        let number = code.trim_start_matches(|c: char| c.is_ascii_uppercase());
+        (1..=5).contains(&(code.len() - number.len())) && (3..=4).contains(&number.len()) && number.parse::<u16>().is_ok()
+    })
 }
 
 /// `cart_test.go:31: want 2, got 3`, or a stack frame in a test.
