@@ -254,6 +254,7 @@ def measure(job: Job, name: str, program: Path, cwd: Path) -> tuple[float, int]:
             peak = int(done.stderr.split()[-1]) // 1024
         else:
             times.append((time.perf_counter() - start) * 1000)
+    wait_for_background(job.home)
     return statistics.median(times), peak
 
 

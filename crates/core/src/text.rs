@@ -28,7 +28,11 @@ pub fn digest(text: &str, length: usize) -> String {
 
 /// A text's letters and digits in lower case, which is what stays the same however it is marked up.
 pub fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let mut letters = String::with_capacity(text.len());
+    for c in text.chars().filter(|c| c.is_alphanumeric()) {
+        if c.is_ascii() { letters.push(c.to_ascii_lowercase()) } else { letters.extend(c.to_lowercase()) }
+    }
+    letters
 }
 
 /// The same as the method of that name, several times sooner in a long text.

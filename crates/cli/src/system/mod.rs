@@ -1,6 +1,7 @@
 //! The process's surroundings: its environment, its streams, the clipboard and the picker.
 
 pub mod clipboard;
+mod payload;
 pub mod picker;
 
 use std::fmt::Display;
@@ -10,6 +11,8 @@ use std::process::{Child, Command};
 use anyhow::{Context, Result};
 use handoff_core::Env;
 use handoff_core::redact::{Anonymizer, Redactor};
+
+pub use payload::stdin_json;
 
 pub fn environment() -> Result<Env> {
     let vars = std::env::vars_os().filter_map(|(name, value)| {
@@ -46,14 +49,6 @@ pub fn tell(message: impl Display) {
 
 pub fn stdin_text() -> Result<String> {
     handoff_core::files::read_text(std::io::stdin().lock()).context("cannot read standard input")
-}
-
-/// The first JSON value on standard input, or `None` if there is nothing. A host may never close
-/// the pipe, so this waits for neither its end nor for long.
-pub fn stdin_json() -> Result<Option<serde_json::Value>> {
-    let (sender, receiver) = std::sync::mpsc::channel();
-    std::thread::spawn(move || sender.send(handoff_core::hosts::protocol::read(std::io::stdin().lock())));
-    Ok(receiver.recv_timeout(std::time::Duration::from_secs(2)).context("no payload came on standard input within 2 s")??)
 }
 
 pub fn anonymizer(env: &Env) -> Anonymizer {

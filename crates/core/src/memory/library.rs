@@ -64,8 +64,13 @@ impl Library {
 
     /// Looks at what is on disk, and reads no transcript.
     pub fn open(env: &Env, project: Project) -> Self {
-        let finding = find(env, Some(&project));
-        Self::with(env, project, finding)
+        // These two are half of a session's start, and neither needs the other.
+        let (finding, catalog) = std::thread::scope(|scope| {
+            let finding = scope.spawn(|| find(env, Some(&project)));
+            let catalog = Catalog::load(env, &project);
+            (finding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), catalog)
+        });
+        Self::with(env, project, finding, catalog)
     }
 
     /// Every project that has sessions or records.
@@ -87,13 +92,15 @@ impl Library {
         }
         projects
             .into_values()
-            .map(|(project, sessions)| Self::with(env, project, Finding { sessions, errors: std::mem::take(&mut errors) }))
+            .map(|(project, sessions)| {
+                let catalog = Catalog::load(env, &project);
+                Self::with(env, project, Finding { sessions, errors: std::mem::take(&mut errors) }, catalog)
+            })
             .collect()
     }
 
-    fn with(env: &Env, project: Project, mut finding: Finding) -> Self {
+    fn with(env: &Env, project: Project, mut finding: Finding, catalog: Catalog) -> Self {
         let (data, cache) = (project.data_dir(env), project.cache_dir(env));
-        let catalog: Catalog = cache::load(&cache.join("catalog")).unwrap_or_default();
         let forgotten = Forgotten::load(&data);
         // A list that cannot be read hides everything, and must delete nothing.
         let is_scrubbed = forgotten.as_ref().map_or(true, |list| list.revision == catalog.scrubbed);

@@ -62,9 +62,11 @@ pub fn recall(library: &Library, cwd: &Path, reader: Reader, room: usize, git: S
 
 fn add_standing(note: &mut Note, library: &Library) {
     let mut rules = 0;
+    let lines: Vec<u32> = note.facts.iter().map(Fact::line).collect();
     for lasting in library.standing() {
-        let is_same = |fact: &&mut Fact| fact.source == lasting.fact.source && fact.quotes == lasting.fact.quotes;
-        match note.facts.iter_mut().find(is_same) {
+        let (line, own) = (lasting.fact.line(), &lasting.fact);
+        let mut on_its_line = note.facts.iter_mut().zip(&lines).filter(|(_, other)| **other == line).map(|(fact, _)| fact);
+        match on_its_line.find(|fact| fact.source == own.source && fact.quotes == own.quotes) {
             Some(known) if known.remark.is_empty() => known.remark = lasting.fact.remark,
             Some(_) => {}
             None => {
@@ -160,8 +162,8 @@ fn narrow(note: &mut Note, library: &Library, reader: Reader) {
             note.remarks.push("Only what happened since this session last ran is here.".into());
         }
         Reader::Newcomer(id) => {
-            let source = library.session(id).map(|(_, own)| own.meta.short_id());
-            note.facts.retain(|fact| Some(&fact.source) != source.as_ref());
+            let Some(source) = library.session(id).map(|(_, own)| own.meta.short_id()) else { return };
+            note.facts.retain(|fact| fact.source != source);
         }
         Reader::Compacted(_) => {}
     }

@@ -68,12 +68,12 @@ fn quoted(quote: &Quote, root: &str) -> String {
 }
 
 /// Facts with the same key are passages of one message, and share one line and one citation.
-pub fn group(fact: &Fact) -> Option<(Kind, &str, u32, &str)> {
+pub fn group(fact: &Fact) -> Option<(u32, Kind, &str, &str)> {
     match &fact.quotes[..] {
         [only]
             if matches!(fact.kind, Kind::Conversation | Kind::Summary) && only.voice != Voice::Code && fact.remark.is_empty() =>
         {
-            Some((fact.kind, &fact.source, only.line, &only.lead))
+            Some((only.line, fact.kind, &fact.source, &only.lead))
         }
         _ => None,
     }

@@ -189,13 +189,12 @@ impl Note {
 
     fn sections(&self, chosen: &[usize]) -> BTreeMap<usize, String> {
         let ids: Vec<Clean> = self.sessions.iter().map(|session| session.meta.short_id()).collect();
-        let ages: Vec<_> = self.facts.iter().map(|fact| ids.iter().position(|id| *id == fact.source)).collect();
         let mut chosen: Vec<(usize, &Fact)> = chosen.iter().map(|index| (*index, &self.facts[*index])).collect();
-        chosen.sort_by_cached_key(|(index, fact)| match fact.kind {
+        chosen.sort_by_cached_key(|(index, fact)| match (fact.kind, ids.iter().position(|id| *id == fact.source)) {
             // The summary keeps the order in which it was put together, the newest session first.
-            Kind::Summary => (fact.kind, ages[*index].map(|age| usize::MAX - age), None, 0, *index),
-            _ if ages[*index].is_none() => (fact.kind, None, fact.at, fact.line(), *index),
-            _ => (fact.kind, ages[*index], None, fact.line(), *index),
+            (Kind::Summary, age) => (fact.kind, age.map(|age| usize::MAX - age), None, 0, *index),
+            (_, None) => (fact.kind, None, fact.at, fact.line(), *index),
+            (_, age) => (fact.kind, age, None, fact.line(), *index),
         });
         let mut sections: BTreeMap<usize, String> = BTreeMap::new();
         while !chosen.is_empty() {
