@@ -158,7 +158,7 @@ def interfaces(corpus: Path, store: Path, history: Path) -> Iterator[Job]:
     for event in ("stop", "session-end"):
         yield Job(f"hook: {event}, 100 MB", scratch / "grown100", {"handoff": ["hook", event]}, 9, payload(), before=grow)
     before: Commands = {"handoff": ["hook", "pre-tool"], "deja": ["hook-tool"]}
-    call = {"tool_name": "Bash", "tool_input": {"command": "go test ./... 2>&1 | tail -5"}}
+    call = {"tool_name": "Bash", "tool_input": {"command": "go test -race -v ./... 2>&1 | tail -5"}}
     yield Job("hook: before a call", history, before, 101, payload(project, **call))
     yield Job("hook: a call, 5,000 facts", history, {"handoff": before["handoff"]}, 101, payload(logged, **call))
     prompt = payload(logged, prompt="Please add a retry to the upload, and keep the old signature")
@@ -225,7 +225,7 @@ def jobs(corpus: Path, large: bool) -> Iterator[Job]:
         tenfold = linked_home(store, scratch / "tenfold", 10)
         yield Job("first pass, 10x history", tenfold, {"handoff": first["handoff"]}, 1, before=unseen(tenfold))
         crowded = crowded_home(store, scratch / "crowded")
-        yield Job("newest among 5,000 others", crowded, {"handoff": ["export", "-o", "-"], "chf": ["-o", "-"]})
+        yield Job("note, among 5,000 others", crowded, {"handoff": ["export", "-o", "-"], "chf": ["-o", "-"]})
         for size, home in (("10x history", tenfold), ("5,000 others", crowded)):
             for line in ("list", "search goreleaser", "brief", "view --no-open", "hook session-start", "hook pre-tool"):
                 yield Job(f"{size}: {line}", home, {"handoff": [*line.split()]}, 5, lambda: "{}")

@@ -1,4 +1,4 @@
-//! What makes two commands, edits, files or errors the same, as numbers. A word's key is its term.
+//! What makes two commands, edits or files the same, as numbers. A word's key is its term.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -6,7 +6,7 @@ use crate::session::{Action, Call, Change};
 use crate::shell;
 use crate::text::file_name;
 
-fn key(value: impl Hash) -> u64 {
+pub fn key(value: impl Hash) -> u64 {
     rustc_hash::FxBuildHasher.hash_one(value) | 1 << 63
 }
 
@@ -132,40 +132,4 @@ pub fn files_in(text: &str) -> impl Iterator<Item = u64> {
 
 pub fn terms(text: &str) -> impl Iterator<Item = u64> + use<> {
     crate::distill::words::analyse(text).1.into_iter().map(u64::from)
-}
-
-/// An error by its letters, so that line numbers and timings do not matter. A short one says too little.
-pub fn error(text: &str) -> Option<u64> {
-    let letters: String = text.chars().filter(|c| c.is_alphabetic()).collect();
-    (letters.len() >= 12).then(|| key(("error", letters)))
-}
-
-pub fn finding<'a>(rule: &str, wording: impl Iterator<Item = &'a str>) -> u64 {
-    key(("finding", rule, wording.collect::<Vec<_>>()))
-}
-
-/// A server says the same of every wrong request, so its address and whether it writes are part of such an error.
-fn request(call: &Call, failure: &str) -> Option<(String, bool)> {
-    let essence = failure.contains("HTTP 4").then(|| shell::essence(&call.subject))?;
-    let words = || essence.split([' ', '?']);
-    let address = words().find(|word| word.contains('/'))?;
-    let writes = words().any(|word| ["-X", "--method", "-d", "--data", "-f", "-F"].contains(&word));
-    Some((address.replace(|c: char| !c.is_alphabetic(), ""), writes))
-}
-
-pub fn failure(call: &Call, lines: &str) -> Option<u64> {
-    error(lines).map(|error| key(("failure", error, request(call, lines))))
-}
-
-/// A program's first complaint, without the paths and numbers that differ each time.
-pub fn complaints(call: &Call, failure: &str) -> Vec<u64> {
-    let without_paths = |line: &str| line.split(' ').filter(|word| !word.contains(['/', '\\'])).collect::<String>();
-    let Some(message) = failure.lines().find_map(|line| error(&without_paths(line))) else { return Vec::new() };
-    shell::doings(&call.subject).iter().map(|program| key(("complaint", program, message, request(call, failure)))).collect()
-}
-
-/// The whole failure, its complaints, then each line with and without the prefixes that programs put before a message.
-pub fn of_failure(call: &Call, failure: &str) -> Vec<u64> {
-    let ends = failure.lines().flat_map(|line| [line].into_iter().chain(line.match_indices(": ").map(|(at, _)| &line[at..])));
-    self::failure(call, failure).into_iter().chain(complaints(call, failure)).chain(ends.filter_map(error)).collect()
 }

@@ -3,7 +3,7 @@
 //! A finding says how to mend the code, so an ordinary edit is no news. What the next agent cannot
 //! know is that this project makes an exception for it, and where and how that is written.
 
-use super::keys;
+use super::keys::key;
 use crate::fact::{Fact, Quote, Voice};
 use crate::session::{Call, Change};
 use crate::shell;
@@ -38,7 +38,7 @@ pub fn findings(output: &str) -> impl Iterator<Item = Finding<'_>> {
             () => return None,
         };
         let wording = message.split(' ').filter(|word| word.len() > 1 && word.bytes().all(|b| b.is_ascii_lowercase()));
-        (rule.len() > 2).then(|| Finding { key: keys::finding(rule, wording.take(2)), rule, message })
+        (rule.len() > 2).then(|| Finding { key: key((rule, wording.take(2).collect::<Vec<_>>())), rule, message })
     })
 }
 

@@ -1,6 +1,7 @@
 //! Stopping a known dead end as it is about to be repeated, and recalling what bears on the work
 //! in hand. Silence matters most.
 
+mod errors;
 mod keys;
 mod lint;
 mod marks;
@@ -95,8 +96,8 @@ fn notebook_table(notebook: &Notebook, path: &std::path::Path) -> Result<Option<
             for fact in entry.facts(log, 0) {
                 let words = fact.words();
                 let commands = field("tried").into_iter().flat_map(keys::commands_in);
-                let errors = field("fix").and(field("error")).into_iter().flat_map(str::lines).filter_map(keys::error);
-                table.add(fact, commands.chain(errors).chain(keys::files_in(&words)).chain(keys::terms(&words)));
+                let failures = field("fix").and(field("error")).into_iter().flat_map(str::lines).filter_map(errors::line);
+                table.add(fact, commands.chain(failures).chain(keys::files_in(&words)).chain(keys::terms(&words)));
             }
         }
     }
@@ -161,7 +162,7 @@ impl Guard {
 
     /// What put an error right before, the likeliest first. `failure` is the telling lines of `output`.
     pub fn remedies(&self, call: &Call, failure: &Clean, output: &str) -> Vec<Fact> {
-        let whole = keys::of_failure(call, failure).into_iter().find_map(|key| self.facts(key).next());
+        let whole = errors::all(call, failure).into_iter().find_map(|key| self.facts(key).next());
         let exceptions = lint::findings(output).take(20).filter_map(|finding| self.facts(finding.key).next());
         exceptions.chain(whole.filter(|fact| !remedy::is_spelled_out(fact, output))).collect()
     }

@@ -1,6 +1,6 @@
 //! What put a failed command right: another way to run it, or a few steps before it passed.
 
-use super::{keys, lint};
+use super::{errors, lint};
 use crate::distill::observe::subject;
 use crate::fact::{Fact, Quote, Voice};
 use crate::session::{Action, Call, Outcome};
@@ -20,8 +20,8 @@ pub fn of(line: u32, failed: &Call, after: &[(u32, &Call)]) -> Option<(Vec<u64>,
     let quotes = another_way(failed, &steps).map(pair).or_else(|| steps_to_pass(failed, &steps))?;
     // An edit answers that very failure, and a command any like complaint from the same program.
     let is_general = quotes.iter().all(|quote| quote.voice != Voice::Path) && !is_about_the_code(failed);
-    let complaints = if is_general { keys::complaints(failed, &failed.output) } else { Vec::new() };
-    Some((keys::failure(failed, &failed.output).into_iter().chain(complaints).collect(), quotes))
+    let complaints = if is_general { errors::complaints(failed, &failed.output) } else { Vec::new() };
+    Some((errors::whole(failed, &failed.output).into_iter().chain(complaints).collect(), quotes))
 }
 
 /// Whether tests or lints ran and found fault, as opposed to the command itself being wrong.

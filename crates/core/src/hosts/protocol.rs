@@ -112,8 +112,9 @@ impl Payload {
         let (error, text) = (self.text(&["/error", "/error_message"]), &self.output());
         let exited =
             ["Exit Code:", "with exit code"].iter().any(|label| draft::number_after(text, label).is_some_and(|code| code != 0));
-        // Codex gives no exit code, and a pipe hides it. An error in a file that is only shown is no failure.
-        let is_hidden = || self.host == Tool::Codex || (call.subject.contains(['|', ';']) && output::shows_failure(text));
+        // Codex and OpenCode give no exit code, and a pipe hides it. An error in a file that is only shown is no failure.
+        let has_no_code = self.host == Tool::Opencode || call.subject.contains(['|', ';']);
+        let is_hidden = || self.host == Tool::Codex || (has_no_code && output::shows_failure(text));
         (!error.is_empty() || exited || (is_hidden() && !crate::shell::doings(&call.subject).is_empty()))
             .then(|| output::failure(text, &Redactor::default()))
     }
