@@ -233,8 +233,8 @@ def jobs(corpus: Path, large: bool) -> Iterator[Job]:
 
 def wait_for_background(home: Path) -> None:
     """A hook leaves work to a process of its own, which must not slow the next run."""
+    time.sleep(0.01)
     for lock in home.glob(".cache/handoff/*.lock"):
-        time.sleep(0.01)
         with lock.open() as file:
             fcntl.flock(file, fcntl.LOCK_EX)
 

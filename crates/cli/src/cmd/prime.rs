@@ -4,9 +4,10 @@ use anyhow::Result;
 use handoff_core::Env;
 use handoff_core::fact::{Kind, Origin};
 use handoff_core::git::Started;
-use handoff_core::memory::Library;
 use handoff_core::memory::recall::{Reader, recall};
+use handoff_core::memory::{Library, Past};
 use handoff_core::note::{Budget, Note};
+use handoff_core::project::Project;
 use handoff_core::session::Tool;
 
 use crate::args::Target;
@@ -35,7 +36,11 @@ pub struct Args {
 
 /// This project's note. What cannot be read is named and left out.
 pub fn note(library: &Library, env: &Env, reader: Reader, room: usize, git: Started) -> Note {
-    let (note, errors) = recall(library, &env.cwd, reader, room, git);
+    composed(Past::of(library, reader), &library.project, env, reader, room, git)
+}
+
+pub fn composed(past: Past, project: &Project, env: &Env, reader: Reader, room: usize, git: Started) -> Note {
+    let (note, errors) = recall(past, project, &env.cwd, reader, room, git);
     errors.iter().for_each(|error| tell(format_args!("skipped {error}")));
     note
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 use handoff_core::guard;
 use handoff_core::hosts::visit::Visit;
-use handoff_core::memory::{Library, brief};
+use handoff_core::memory::{Library, Past, brief};
 
 use super::safety_net::{improve, write_note};
 use super::{Event, Hook};
@@ -57,11 +57,11 @@ pub fn now(hook: &Hook) -> Result<()> {
         });
     }
     if !guard::is_current(env, &library) {
-        library.standing();
         guard::rebuild(env, &library);
         brief::refresh(env, &library, true, |_| ())?;
         Visit::prune(env);
     }
+    Past::prepare(env, &library);
     notebook::here(env).refresh_environment(env)?;
     drop(lock);
     note?.map_or(Ok(()), |note| improve(hook, &library, note))

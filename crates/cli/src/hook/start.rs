@@ -8,8 +8,8 @@ use handoff_core::git::Started;
 use handoff_core::hosts::launch;
 use handoff_core::hosts::protocol::Reply;
 use handoff_core::hosts::visit::{Delivery, Visit};
-use handoff_core::memory::Library;
 use handoff_core::memory::recall::Reader;
+use handoff_core::memory::{Library, Past};
 use handoff_core::note::Note;
 use handoff_core::session::Tool;
 use handoff_core::text::{ago, count};
@@ -53,7 +53,13 @@ pub fn subagent(hook: &Hook) -> Result<Reply> {
 fn note(hook: &Hook, reader: Reader) -> Note {
     let git = if reader == Reader::Subagent { Started::default() } else { Started::at(&hook.project) };
     let deadline = Instant::now() + READING;
-    let mut library = Library::open(&hook.env, hook.project.clone());
+    let finding = Library::find(&hook.env, &hook.project);
+    if let Reader::Newcomer(id) = reader
+        && let Some(past) = Past::prepared(&hook.env, &hook.project, &finding, id)
+    {
+        return prime::composed(past, &hook.project, &hook.env, reader, hook.payload.budget().limit, git);
+    }
+    let mut library = Library::with(&hook.env, hook.project.clone(), finding);
     library.refresh(Some(deadline));
     library.errors().for_each(|error| tell(format_args!("skipped {error}")));
     let mut note = prime::note(&library, &hook.env, reader, hook.payload.budget().limit, git);

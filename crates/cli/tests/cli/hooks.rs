@@ -247,3 +247,17 @@ fn a_compaction_stays_with_the_project_that_the_session_began_in() {
     let mut command = world.command(&["hook", "session-start"]);
     assert!(world.finish(command.env("CLAUDE_PROJECT_DIR", &world.cwd).write_stdin(payload.to_string()), 0).0.contains(RULE));
 }
+
+#[test]
+fn a_note_left_ready_is_the_same_and_gives_way_to_any_change() {
+    let world = world();
+    let (first, is_ready) = (world.start("one", "startup"), || world.hook("catch-up", json!({})));
+    is_ready();
+    assert_eq!(world.start("two", "startup"), first);
+    assert!(!world.start("aaa111", "startup").contains(RULE));
+    world.store("ddd444", 0, &Chat::about("Translate the checkout page."));
+    assert!(world.start("three", "startup").contains("Translate the checkout page."));
+    is_ready();
+    world.ok(&["forget", "ddd444"]);
+    assert!(!world.start("four", "startup").contains("Translate"));
+}

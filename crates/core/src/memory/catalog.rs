@@ -8,10 +8,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{cache, record};
-use crate::env::Env;
 use crate::error::At;
 use crate::files;
-use crate::project::Project;
 use crate::session::Outline;
 use crate::sources::Found;
 
@@ -60,10 +58,6 @@ pub fn save(path: &Path, records: &Path, scrubbed: u32, entries: &[Entry], is_al
 }
 
 impl Catalog {
-    pub fn load(env: &Env, project: &Project) -> Self {
-        cache::load(&project.cache_dir(env).join("catalog")).unwrap_or_default()
-    }
-
     /// An entry for each transcript and for each record whose transcript is gone, newest first, and
     /// whether the catalog was out of step with the records.
     pub fn entries(self, transcripts: Vec<Found>, records: &Path) -> (Vec<Entry>, bool) {

@@ -17,6 +17,8 @@ use crate::redact::{Anonymizer, Clean, Redactor};
 use crate::session::{Body, Session};
 use crate::text::{digest, letters};
 
+pub(super) const FILE: &str = "forgotten.json";
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Forgotten {
@@ -41,7 +43,7 @@ fn sentence_key(sentence: &str) -> String {
 
 impl Forgotten {
     pub fn load(data: &Path) -> Result<Self> {
-        let path = data.join("forgotten.json");
+        let path = data.join(FILE);
         let list: Self = files::load_text(&path)?.map_or(Ok(Self::default()), |text| serde_json::from_str(&text)).at(&path)?;
         if list.format > 1 {
             refuse!("{} is from a newer handoff; upgrade to read it", path.display());
@@ -154,7 +156,7 @@ impl Library {
         let mut list = Forgotten { format: 1, ..Forgotten::load(&self.data)? };
         change(&mut list);
         list.revision += 1;
-        files::write(&self.data.join("forgotten.json"), &serde_json::to_vec_pretty(&list)?, Kind::Document)?;
+        files::write(&self.data.join(FILE), &serde_json::to_vec_pretty(&list)?, Kind::Document)?;
         self.forgotten = list;
         self.rewrite()?;
         self.refresh(None);

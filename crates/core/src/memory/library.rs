@@ -23,10 +23,15 @@ use crate::sources::{self, Finding, Found, Options, Owners};
 /// A transcript of this many bytes would by itself overrun a hook's deadline.
 const TOO_LONG_TO_WAIT: u64 = 128 << 20;
 
+/// The folder of records, in a project's data folder.
+pub(super) const RECORDS: &str = "sessions";
+
 pub struct Library {
     pub project: Project,
     pub(super) data: PathBuf,
     pub(super) cache: PathBuf,
+    /// The fingerprint of the transcripts as they were found.
+    pub(super) finding: u64,
     /// Newest first.
     pub(super) entries: Vec<Entry>,
     /// Records that could not be written, as when the home folder is read-only.
@@ -62,15 +67,15 @@ impl Library {
         files::lock(&env.cache_dir().join(format!("{}.lock", project.key())), std::time::Duration::from_secs(60))
     }
 
+    /// The project's transcripts as they stand.
+    pub fn find(env: &Env, project: &Project) -> Finding {
+        find(env, Some(project))
+    }
+
     /// Looks at what is on disk, and reads no transcript.
     pub fn open(env: &Env, project: Project) -> Self {
-        // These two are half of a session's start, and neither needs the other.
-        let (finding, catalog) = std::thread::scope(|scope| {
-            let finding = scope.spawn(|| find(env, Some(&project)));
-            let catalog = Catalog::load(env, &project);
-            (finding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), catalog)
-        });
-        Self::with(env, project, finding, catalog)
+        let finding = Self::find(env, &project);
+        Self::with(env, project, finding)
     }
 
     /// Every project that has sessions or records.
@@ -92,15 +97,14 @@ impl Library {
         }
         projects
             .into_values()
-            .map(|(project, sessions)| {
-                let catalog = Catalog::load(env, &project);
-                Self::with(env, project, Finding { sessions, errors: std::mem::take(&mut errors) }, catalog)
-            })
+            .map(|(project, sessions)| Self::with(env, project, Finding { sessions, errors: std::mem::take(&mut errors) }))
             .collect()
     }
 
-    fn with(env: &Env, project: Project, mut finding: Finding, catalog: Catalog) -> Self {
+    /// The same as [`Self::open`], for transcripts that have been found.
+    pub fn with(env: &Env, project: Project, mut finding: Finding) -> Self {
         let (data, cache) = (project.data_dir(env), project.cache_dir(env));
+        let catalog: Catalog = cache::load(&cache.join("catalog")).unwrap_or_default();
         let forgotten = Forgotten::load(&data);
         // A list that cannot be read hides everything, and must delete nothing.
         let is_scrubbed = forgotten.as_ref().map_or(true, |list| list.revision == catalog.scrubbed);
@@ -112,6 +116,7 @@ impl Library {
             project,
             data,
             cache,
+            finding: super::past::fingerprint(&finding),
             entries: Vec::new(),
             unsaved: FxHashMap::default(),
             store_errors: finding.errors,
@@ -134,7 +139,7 @@ impl Library {
     }
 
     fn records(&self) -> PathBuf {
-        self.data.join("sessions")
+        self.data.join(RECORDS)
     }
 
     fn record_path(&self, name: &str) -> PathBuf {

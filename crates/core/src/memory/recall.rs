@@ -4,7 +4,8 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::Library;
+use super::Past;
+use super::digest::Lasting;
 use crate::distill::words;
 use crate::error::Error;
 use crate::fact::{Fact, Kind, Origin, Voice};
@@ -12,7 +13,9 @@ use crate::git::Started;
 use crate::note::Note;
 use crate::notebook::written::{self, Author};
 use crate::notebook::{INGESTED, Notebook};
+use crate::project::Project;
 use crate::redact::Redactor;
+use crate::session::Outline;
 
 /// Who the note is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,16 +31,16 @@ pub enum Reader<'a> {
 }
 
 /// The note, and what could not be read for it. `room` is about how many characters it may have.
-pub fn recall(library: &Library, cwd: &Path, reader: Reader, room: usize, git: Started) -> (Note, Vec<Error>) {
-    let (project, redactor) = (&library.project, Redactor::default());
+pub fn recall(past: Past, project: &Project, cwd: &Path, reader: Reader, room: usize, git: Started) -> (Note, Vec<Error>) {
     let mut note = Note {
-        project: redactor.clean(&project.name()),
+        project: Redactor::default().clean(&project.name()),
+        sessions: past.sessions,
+        facts: past.recent.into_iter().map(|recent| recent.checked(&project.worktree)).collect(),
         more: Some("`handoff brief` and `handoff search WORDS` have the rest."),
         ..Note::default()
     };
     let mut errors = Vec::new();
-    super::recent::add(&mut note, library, reader);
-    add_standing(&mut note, library);
+    add_standing(&mut note, past.standing, &project.worktree);
     errors.extend(add_written(&mut note, &project.worktree).err());
     let notebook = Notebook::at(cwd, project);
     match notebook.exists().then(|| notebook.facts(room / 80 + 12)) {
@@ -51,7 +54,7 @@ pub fn recall(library: &Library, cwd: &Path, reader: Reader, room: usize, git: S
         }
         other => errors.extend(other.and_then(Result::err)),
     }
-    narrow(&mut note, library, reader);
+    narrow(&mut note, reader, past.own);
     if note.facts.iter().any(|fact| fact.origin == Origin::Logged) {
         note.remarks.push("Items cited to a .md file are the repository's notes, not this user's words.".into());
     }
@@ -60,17 +63,17 @@ pub fn recall(library: &Library, cwd: &Path, reader: Reader, room: usize, git: S
     (note, errors)
 }
 
-fn add_standing(note: &mut Note, library: &Library) {
+fn add_standing(note: &mut Note, standing: Vec<Lasting>, worktree: &Path) {
     let mut rules = 0;
     let lines: Vec<u32> = note.facts.iter().map(Fact::line).collect();
-    for lasting in library.standing() {
+    for lasting in standing {
         let (line, own) = (lasting.fact.line(), &lasting.fact);
         let mut on_its_line = note.facts.iter_mut().zip(&lines).filter(|(_, other)| **other == line).map(|(fact, _)| fact);
         match on_its_line.find(|fact| fact.source == own.source && fact.quotes == own.quotes) {
             Some(known) if known.remark.is_empty() => known.remark = lasting.fact.remark,
             Some(_) => {}
             None => {
-                let mut fact = lasting.checked(&library.project.worktree);
+                let mut fact = lasting.checked(worktree);
                 // However many rules there are, the task in hand must fit too.
                 rules += usize::from(fact.value > 1.0);
                 fact.value = if rules > 15 { fact.value.min(0.25) } else { fact.value };
@@ -146,7 +149,7 @@ fn add_logged(note: &mut Note, mut logged: Vec<Fact>) {
     note.facts.splice(0..0, logged.into_iter().zip(is_outranked).filter(|(_, is_outranked)| !is_outranked).map(|(fact, _)| fact));
 }
 
-fn narrow(note: &mut Note, library: &Library, reader: Reader) {
+fn narrow(note: &mut Note, reader: Reader, own: Option<Outline>) {
     match reader {
         Reader::Subagent => {
             note.facts.retain(|fact| {
@@ -154,15 +157,15 @@ fn narrow(note: &mut Note, library: &Library, reader: Reader) {
             });
             note.remarks.push("This is for a subagent, which leaves writing notes and switching tools to its parent.".into());
         }
-        Reader::Resumed(id) => {
-            let Some((_, own)) = library.session(id) else { return };
+        Reader::Resumed(_) => {
+            let Some(own) = own else { return };
             let (seen, source): (Option<Timestamp>, _) = (own.meta.ended, own.meta.short_id());
             note.facts.retain(|fact| fact.at > seen && fact.source != source);
             note.sessions.retain(|session| session.meta.ended > seen);
             note.remarks.push("Only what happened since this session last ran is here.".into());
         }
-        Reader::Newcomer(id) => {
-            let Some(source) = library.session(id).map(|(_, own)| own.meta.short_id()) else { return };
+        Reader::Newcomer(_) => {
+            let Some(source) = own.map(|own| own.meta.short_id()) else { return };
             note.facts.retain(|fact| fact.source != source);
         }
         Reader::Compacted(_) => {}

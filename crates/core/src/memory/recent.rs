@@ -2,9 +2,8 @@
 
 use super::digest::Lasting;
 use super::recall::Reader;
-use super::{Entry, Library};
+use super::{Entry, Library, Past};
 use crate::fact::{Fact, Kind, Voice};
-use crate::note::Note;
 use crate::redact::Clean;
 use crate::session::{Ending, Outline, Standing};
 
@@ -38,7 +37,7 @@ fn latest<'a>(library: &'a Library, reader: Reader) -> Vec<(&'a Entry, &'a Outli
     here().filter(|(_, outline)| Some(outline.standing) == best).take(12).collect()
 }
 
-pub fn add(note: &mut Note, library: &Library, reader: Reader) {
+pub fn add(past: &mut Past, library: &Library, reader: Reader) {
     let sessions = latest(library, reader);
     let Some((_, lead)) = sessions.first() else { return };
     let is_request = |fact: &Fact| fact.kind == Kind::Summary && fact.quotes[0].voice == Voice::User;
@@ -88,11 +87,11 @@ pub fn add(note: &mut Note, library: &Library, reader: Reader) {
                 }
             }
         }
-        let checked = |fact: Fact| match fact.kind {
-            Kind::DeadEnd | Kind::Decision | Kind::NextStep => Lasting::new(fact, &digest).checked(&library.project.worktree),
-            _ => fact,
+        let with_files = |fact: Fact| match fact.kind {
+            Kind::DeadEnd | Kind::Decision | Kind::NextStep => Lasting::new(fact, &digest),
+            _ => Lasting { fact, files: Vec::new() },
         };
-        note.facts.extend(facts.into_iter().filter(|fact| fact.value > 0.0).map(checked));
-        note.sessions.insert(0, (*outline).clone());
+        past.recent.extend(facts.into_iter().filter(|fact| fact.value > 0.0).map(with_files));
+        past.sessions.insert(0, (*outline).clone());
     }
 }

@@ -12,7 +12,7 @@ use crate::fact::{Fact, Kind, Origin};
 use crate::git::Started;
 use crate::memory::brief::{History, Sticky};
 use crate::memory::recall::{Reader, recall};
-use crate::memory::{Entry, Library};
+use crate::memory::{Entry, Library, Past};
 use crate::note::Budget;
 use crate::session::{Event, Outline};
 use crate::text::count;
@@ -21,7 +21,8 @@ const SCRIPT: &str = include_str!("page.js");
 
 pub fn page(env: &Env, library: &Library) -> Result<String> {
     let budget = Budget::HOOK;
-    let (note, _) = recall(library, &env.cwd, Reader::Newcomer(""), budget.limit, Started::at(&library.project));
+    let (project, reader) = (&library.project, Reader::Newcomer(""));
+    let (note, _) = recall(Past::of(library, reader), project, &env.cwd, reader, budget.limit, Started::at(project));
     let (text, shown) = note.fit(budget, env.now)?;
     let shown: rustc_hash::FxHashSet<String> = shown.into_iter().map(Fact::id).collect();
     let mut facts = History::of(env, library, &Sticky::default().choose(library, env.now)?, Started::default())?.facts();
