@@ -40,7 +40,6 @@ class Job:
     stdin: Callable[[], str] = str
     cwd: Path | None = None
     before: Callable[[str], None] = field(default=lambda _program: None)
-    path: str = os.defpath
 
 
 def long_session(store: Path, path: Path, megabytes: int) -> Path:
@@ -150,7 +149,11 @@ def interfaces(corpus: Path, store: Path, history: Path) -> Iterator[Job]:
     yield Job("view", history, {"handoff": ["view", "--no-open"]}, 5)
     start: Commands = {"handoff": ["hook", "session-start"], "chf": ["--brief-hook-stdin"], "deja": ["hook-context"]}
     yield Job("hook: start", history, start, 51, payload())
-    yield Job("hook: start, without git", history, start, 51, payload(), path=str(scratch / "empty"))
+    hidden = (project / ".git").rename(scratch / "hidden.git")
+    try:
+        yield Job("hook: start, no repository", history, start, 51, payload())
+    finally:
+        hidden.rename(project / ".git")
     yield Job("git status alone", history, {"git": ["status", "--porcelain=v2", "--branch"]}, 51)
     yield Job("hook: start, after a turn", grown, {"handoff": start["handoff"]}, 9, payload(), before=grow)
     yield Job("hook: stop, after a turn", grown, {"handoff": ["hook", "stop"]}, 9, payload(), before=grow)
@@ -241,7 +244,7 @@ def wait_for_background(home: Path) -> None:
 
 def measure(job: Job, name: str, program: Path, cwd: Path) -> tuple[float, int]:
     """The median milliseconds after one warm-up, and the peak memory in MB."""
-    command, env = [program, *job.commands[name]], {"HOME": str(job.home), "PATH": job.path}
+    command, env = [program, *job.commands[name]], {"HOME": str(job.home), "PATH": os.defpath}
     times = []
     # A child's peak would include this process's own, so `time` starts the run that is weighed.
     for prefix in [["/usr/bin/time", "-f", "%M"], *[[]] * job.runs]:

@@ -15,6 +15,9 @@ use crate::project::Project;
 use crate::session::Outline;
 use crate::sources::Finding;
 
+/// More facts than a hook's note has room for.
+const MOST: usize = 250;
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Past {
     /// The latest sessions, oldest first, and their facts.
@@ -41,7 +44,11 @@ impl Past {
         if library.sessions().next().is_some() && library.errors().next().is_none() && library.unread().next().is_none() {
             let ids: String = library.sessions().map(|(_, outline)| &*outline.meta.id).collect();
             let stamp = stamp(env, &library.project, library.finding);
-            cache::save(&path(env, &library.project), &(stamp, ids, Self::of(library, Reader::Newcomer(""))));
+            let mut past = Self::of(library, Reader::Newcomer(""));
+            let mut values: Vec<f32> = past.recent.iter().map(|recent| recent.fact.value).collect();
+            values.sort_by(|a, b| b.total_cmp(a));
+            past.recent.retain(|recent| values.get(MOST).is_none_or(|least| recent.fact.value >= *least));
+            cache::save(&path(env, &library.project), &(stamp, ids, past));
         }
     }
 
