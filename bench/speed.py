@@ -242,23 +242,27 @@ def wait_for_background(home: Path) -> None:
             fcntl.flock(file, fcntl.LOCK_EX)
 
 
-def measure(job: Job, name: str, program: Path, cwd: Path) -> tuple[float, int]:
-    """The median milliseconds after one warm-up, and the peak memory in MB."""
-    command, env = [program, *job.commands[name]], {"HOME": str(job.home), "PATH": os.defpath}
-    times = []
-    # A child's peak would include this process's own, so `time` starts the run that is weighed.
-    for prefix in [["/usr/bin/time", "-f", "%M"], *[[]] * job.runs]:
+def run(job: Job, name: str, command: list[str | Path], cwd: Path) -> tuple[float, bytes]:
+    """The milliseconds that one run takes, and its standard error."""
+    job.before(name)
+    stdin, env = job.stdin().encode(), {"HOME": str(job.home), "PATH": os.defpath}
+    start = time.perf_counter()
+    done = subprocess.run(command, cwd=job.cwd or cwd, env=env, input=stdin, capture_output=True, check=True)
+    elapsed = (time.perf_counter() - start) * 1000
+    if job.commands[name][:1] == ["hook"]:
         wait_for_background(job.home)
-        job.before(name)
-        stdin = job.stdin().encode()
-        start = time.perf_counter()
-        done = subprocess.run([*prefix, *command], cwd=job.cwd or cwd, env=env, input=stdin, capture_output=True, check=True)
-        if prefix:
-            peak = int(done.stderr.split()[-1]) // 1024
-        else:
-            times.append((time.perf_counter() - start) * 1000)
-    wait_for_background(job.home)
-    return statistics.median(times), peak
+    return elapsed, done.stderr
+
+
+def measure(job: Job, programs: dict[str, Path], cwd: Path) -> dict[str, tuple[float, int]]:
+    """Each program's median milliseconds and peak memory in MB. They take turns, to share the machine's noise."""
+    commands: Commands = {name: [program, *job.commands[name]] for name, program in programs.items()}
+    # A child's peak would include this process's own, so `time` starts the warm-up that is weighed.
+    weighed = {name: run(job, name, ["/usr/bin/time", "-f", "%M", *command], cwd)[1] for name, command in commands.items()}
+    rounds = [{name: run(job, name, command, cwd)[0] for name, command in commands.items()} for _ in range(job.runs)]
+    return {
+        name: (statistics.median(times[name] for times in rounds), int(weighed[name].split()[-1]) // 1024) for name in commands
+    }
 
 
 def main() -> None:
@@ -275,7 +279,7 @@ def main() -> None:
     corpus = args.corpus.resolve()
     for job in (job for job in jobs(corpus, args.large) if re.search(args.only, job.name)):
         programs = {name: getattr(args, name).resolve() for name in job.commands if getattr(args, name)}
-        results = {name: measure(job, name, program, corpus / "project") for name, program in programs.items()}
+        results = measure(job, programs, corpus / "project")
         ours = next(iter(results.values()))[0]
         cells = [f"{name} {ms:.1f} ms, {mb} MB ({ms / ours:.1f}x)" for name, (ms, mb) in results.items()]
         print(f"{job.name:30}", " | ".join(cells), flush=True)
