@@ -172,7 +172,7 @@ pub fn states_rule(text: &str) -> bool {
 /// Whether what the person said, which has these cues and terms, takes back a rule. A rule that is
 /// dropped by mistake costs more than one that lingers, so the words must be the rule's own.
 pub fn lifts(cues: Cues, said: &[Term], rule: &str) -> bool {
-    if !cues.has(Cue::Lifted) && (!cues.has(Cue::Allows) || cues.any(&[Cue::Rule, Cue::Contrast, Cue::Maybe])) {
+    if !cues.has(Cue::Lifted) && !cues.gives_leave() {
         return false;
     }
     // The rule without its reason.

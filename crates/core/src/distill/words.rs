@@ -84,6 +84,11 @@ impl Cues {
         cues.iter().any(|cue| self.has(*cue))
     }
 
+    /// "You can …", with no "but", "maybe" or "never" beside it.
+    pub fn gives_leave(self) -> bool {
+        self.has(Cue::Allows) && !self.any(&[Cue::Rule, Cue::Contrast, Cue::Maybe])
+    }
+
     pub fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }

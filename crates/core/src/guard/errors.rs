@@ -27,7 +27,8 @@ pub fn whole(call: &Call, lines: &str) -> Option<u64> {
 pub fn complaints(call: &Call, failure: &str) -> Vec<u64> {
     let without_paths = |line: &str| line.split(' ').filter(|word| !word.contains(['/', '\\'])).collect::<String>();
     let Some(message) = failure.lines().find_map(|text| line(&without_paths(text))) else { return Vec::new() };
-    shell::doings(&call.subject).iter().map(|program| key(("complaint", program, message, request(call, failure)))).collect()
+    let request = request(call, failure);
+    shell::doings(&call.subject).iter().map(|program| key(("complaint", program, message, &request))).collect()
 }
 
 /// The whole failure, its complaints, then each line with and without the prefixes that programs put before a message.

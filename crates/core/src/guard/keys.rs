@@ -94,15 +94,13 @@ fn shortened(stage: &str) -> Vec<u64> {
 
 /// All that a call may repeat, which for a compound command is any of its parts.
 pub fn repeated_by(call: &Call) -> Vec<u64> {
-    if call.action != Action::Shell {
-        return of_call(call);
-    }
-    let (line, folder) = (&*call.subject, folder(&call.subject));
-    let commands = [line].into_iter().chain(shell::stages(line)).filter_map(command);
+    let Some(line) = call.command() else { return of_call(call) };
+    let (stages, folder) = (shell::stages(line), folder(line));
+    let commands = [line].into_iter().chain(stages.iter().copied()).filter_map(command);
     let settings = Some(settings(line)).filter(|settings| !settings.is_empty());
     let placed =
         |command| [command, key((command, folder))].into_iter().chain(settings.as_ref().map(|settings| key((command, settings))));
-    let flagged = shell::stages(line).into_iter().flat_map(shortened).flat_map(placed).map(with_flags);
+    let flagged = stages.iter().copied().flat_map(shortened).flat_map(placed).map(with_flags);
     commands.flat_map(placed).chain(flagged).collect()
 }
 

@@ -78,9 +78,8 @@ impl Memo {
 
     /// Whether the person here gives leave for a call that they refused, though their rule may stand.
     pub fn allows(&self, refusal: &Fact) -> bool {
-        let is_leave = self.cues.has(Cue::Allows) && !self.cues.any(&[Cue::Rule, Cue::Contrast, Cue::Maybe]);
         let shared = || words::shared(&self.terms, &words::analyse(&refusal.words()).1).count();
-        self.is_users() && is_leave && shared() >= 2.max(self.terms.len() / 2)
+        self.is_users() && self.cues.gives_leave() && shared() >= 2.max(self.terms.len() / 2)
     }
 
     fn ends(&self, earlier: &Self, shared: usize) -> bool {

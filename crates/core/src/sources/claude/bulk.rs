@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use crate::sources::shared::json::is_escaped;
 use crate::text::starts_with_any;
 
 /// A shorter line is parsed sooner than it is searched.
@@ -47,7 +48,6 @@ pub fn without_file(line: &str) -> Option<String> {
 fn shown(head: &str) -> Option<(usize, usize)> {
     static START: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"type\":\"tool_result\",\"content\":\""));
     let from = START.find(head.as_bytes())? + START.needle().len();
-    let is_escaped = |at: &usize| head.as_bytes()[..*at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
-    let to = memchr::memchr_iter(b'"', &head.as_bytes()[from..]).map(|at| from + at).find(|at| !is_escaped(at))?;
+    let to = memchr::memchr_iter(b'"', &head.as_bytes()[from..]).map(|at| from + at).find(|at| !is_escaped(head, *at))?;
     head[to..].starts_with("\"}]}").then_some((from, to))
 }

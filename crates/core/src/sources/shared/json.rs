@@ -162,6 +162,11 @@ impl Peek for Value {
     }
 }
 
+/// Whether the byte at a place in a string follows an odd number of backslashes.
+pub fn is_escaped(json: &str, at: usize) -> bool {
+    json.as_bytes()[..at].iter().rev().take_while(|b| **b == b'\\').count() % 2 == 1
+}
+
 /// Replaces each lone surrogate escape, which JavaScript writes when it cuts an emoji in two.
 pub fn mend(json: &str) -> Cow<'_, str> {
     let unit = |at: usize| json.get(at..at + 6).and_then(|escape| u16::from_str_radix(escape.strip_prefix("\\u")?, 16).ok());
@@ -171,8 +176,7 @@ pub fn mend(json: &str) -> Cow<'_, str> {
         memchr::memmem::find_iter(json.as_bytes(), b"\\u").filter(|at| matches!(json.as_bytes().get(at + 2), Some(b'd' | b'D')))
     {
         let Some(first @ 0xD800..=0xDFFF) = unit(at) else { continue };
-        let is_escaped = json.as_bytes()[..at].iter().rev().take_while(|b| **b == b'\\').count() % 2 == 1;
-        if is_escaped || paired == Some(at) {
+        if is_escaped(json, at) || paired == Some(at) {
             continue;
         }
         if first < 0xDC00 && matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) {
